@@ -1,0 +1,1 @@
+"""The manual; its widget pages are the F1 help."""

@@ -1,0 +1,1 @@
+"""Marker genes, class predictors and explained calls by Gaussian kernels."""

@@ -1,0 +1,5 @@
+"""The method, free of Orange and Qt."""
+
+from .treatment import Treatment, recognise
+
+__all__ = ["Treatment", "recognise"]

@@ -1,0 +1,120 @@
+"""Recognise raw counts and intensities, and put them on a log scale."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import scipy.sparse as sp
+
+Kind = Literal["none", "counts", "intensities", "amounts"]
+KINDS: tuple[Kind, ...] = ("none", "counts", "intensities", "amounts")
+
+INTENSITY_FLOOR = 10.0
+# The total of fewer genes than this says more about those genes than about depth.
+MIN_GENES_FOR_DEPTH = 100
+# No log scale in use reaches this, while raw values pass it easily.
+ABOVE_ANY_LOG = 40.0
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """What is done to values before curves are fitted.
+
+    none         values as given
+    counts       log2(1 + count), each sample first scaled to a total of `depth`
+    intensities  log2 after a floor of 10
+    amounts      log2(1 + value), for TPM, FPKM and counts of a few genes
+    """
+
+    kind: Kind = "none"
+    depth: float | None = None
+
+    @classmethod
+    def of(cls, X: Any, kind: Kind | Literal["auto"] = "auto") -> "Treatment":
+        """The treatment for X (samples x genes); counts go to their median depth."""
+        if kind == "auto":
+            kind = recognise(X)
+        if kind not in KINDS:
+            raise ValueError(f"Unknown kind of values {kind!r}. Use 'auto' or one of {KINDS}.")
+        if kind != "counts":
+            return cls(kind)
+        totals = depths(X)
+        return cls(kind, float(np.median(totals[totals > 0])) if (totals > 0).any() else 1.0)
+
+    def factors(self, X: Any) -> np.ndarray | None:
+        """Each sample's multiplier to the common depth. X must hold all genes."""
+        if self.depth is None:
+            return None
+        totals = depths(X)
+        return self.depth / np.where(totals > 0, totals, self.depth)
+
+    def on_values(self, values: np.ndarray, factors: np.ndarray | None = None) -> np.ndarray:
+        """Treat an array of values; `factors` broadcasts against it."""
+        if self.kind == "none":
+            return values
+        if self.kind == "intensities":
+            return np.log2(np.maximum(values, INTENSITY_FLOOR))
+        scaled = values if factors is None else values * factors
+        return np.log2(1.0 + np.maximum(scaled, 0))
+
+    @property
+    def keeps_zeros(self) -> bool:
+        return self.kind != "intensities"
+
+    def apply(self, X: Any) -> Any:
+        """A treated copy of a whole matrix. Sparse stays sparse."""
+        factors = self.factors(X)
+        if not sp.issparse(X):
+            return self.on_values(X, None if factors is None else factors[:, None])
+        if not self.keeps_zeros:
+            raise ValueError("A sparse table holds no intensities. Treat it as counts or amounts.")
+        treated = sp.csr_matrix(X, dtype=float, copy=True)
+        per_value = None if factors is None else np.repeat(factors, np.diff(treated.indptr))
+        treated.data = self.on_values(treated.data, per_value)
+        return treated
+
+
+def depths(X: Any) -> np.ndarray:
+    """Each sample's total over its known values."""
+    with np.errstate(invalid="ignore"):
+        totals = np.asarray(X.sum(axis=1), dtype=float).ravel()
+    for row in np.flatnonzero(~np.isfinite(totals)):
+        values = X[[row]].data if sp.issparse(X) else X[row]
+        totals[row] = values[np.isfinite(values)].sum()
+    return totals
+
+
+def recognise(X: Any) -> Kind:
+    """Tell raw values from logged ones by their size, skew and wholeness."""
+    values = _some_values(X)
+    if len(values) == 0:
+        return "none"
+    low, median, high = np.quantile(values, [0.01, 0.5, 0.99], method="nearest")
+    # A long right tail that starts near zero: neither a log scale nor an offset gives one.
+    skewed = high - median > 2.5 * (median - low) and high > 3 * abs(median)
+    large = high > ABOVE_ANY_LOG
+    if values.min() < 0:
+        return "intensities" if skewed and high > 10 * ABOVE_ANY_LOG else "none"
+    has_zeros = sp.issparse(X) or np.mean(values == 0) > 0.01
+    whole = np.mean(values == np.rint(values)) > 0.999
+    # Whole numbers below 10 are as likely grades or genotypes, unless most values are zero.
+    shallow = (sp.issparse(X) or median == 0) and values.max() > 2
+    if whole and (skewed or sp.issparse(X)) and (large or shallow):
+        if X.shape[1] >= MIN_GENES_FOR_DEPTH:
+            return "counts"
+        return "amounts" if large else "none"
+    if skewed and large:
+        return "amounts" if has_zeros or median < 2 * INTENSITY_FLOOR else "intensities"
+    return "none"
+
+
+def _some_values(X: Any, limit: int = 50_000) -> np.ndarray:
+    """Known values from all over X; of a sparse matrix, the stored ones."""
+    rng = np.random.default_rng(0)
+    if sp.issparse(X):
+        values = X.data if len(X.data) <= limit else X.data[rng.integers(len(X.data), size=limit)]
+    elif X.size <= limit:
+        values = X.ravel()
+    else:
+        values = X[rng.integers(X.shape[0], size=limit), rng.integers(X.shape[1], size=limit)]
+    return values[np.isfinite(values)].astype(float)

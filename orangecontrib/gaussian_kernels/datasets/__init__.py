@@ -1,0 +1,13 @@
+"""The example data that ship with the add-on."""
+
+from pathlib import Path
+
+# A workflow names an example by its key, which is the same on every machine.
+EXAMPLES = {
+    "example:khan-training": "Example: childhood tumours, training",
+    "example:khan-test": "Example: childhood tumours, test",
+}
+
+
+def example_path(key: str) -> Path:
+    return Path(__file__).with_name(f"{key.removeprefix('example:')}.gct.gz")

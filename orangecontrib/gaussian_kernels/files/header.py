@@ -1,0 +1,72 @@
+"""Find the column names among titles, comments and footnotes."""
+
+from .grid import Grid
+from .matrix import Remarks, listed, shorten
+
+
+def split_header(grid: Grid, remarks: Remarks) -> tuple[list[str], int, Grid]:
+    """The column names, their line, and the rows below with one cell for each name."""
+    widths = sorted(len(grid.filled(row)) for row in grid.spread(40))
+    width = widths[len(widths) * 2 // 3]
+    if width < 2:
+        raise ValueError(
+            "No table was found. Separate the columns with tabs, commas or semicolons."
+        )
+    top = next((row for row in range(len(grid)) if not _is_title(grid, row, width)), len(grid))
+    end = len(grid)
+    while end > top + 1 and _is_footnote(grid.filled(end - 1)):
+        end -= 1
+    if end <= top + 1:
+        raise ValueError("The table has no rows below its column names. Check the file.")
+    if top:
+        remarks.notes.append(f"Skipped above the table: {_quoted(grid[:top])}.")
+    if end < len(grid):
+        remarks.warnings.append(f"Skipped below the table: {_quoted(grid[end:])}.")
+    names, body = grid.filled(top), grid[top + 1 : end]
+    if _lacks_corner(grid.cells(top), names, body):
+        names.insert(0, "")
+    elif len(names) < len(grid.cells(top)):
+        reach = max(row.rstrip().count("\t") for row in body.rows) + 1
+        names = grid.cells(top)[: max(reach, len(names))]
+    names[0] = names[0].lstrip("# ")
+    return names, grid.lines[top], body.of_width(len(names))
+
+
+def _is_title(grid: Grid, row: int, width: int) -> bool:
+    cells = grid.filled(row)
+    if cells[0].startswith("#"):
+        # Some programs put a # before the column names too.
+        last_comment = row + 1 < len(grid) and not grid.rows[row + 1].startswith("#")
+        return not (last_comment and len(cells) == width and " " not in cells[0].lstrip("# "))
+    filled = sum(map(bool, cells))
+    if width == 2:
+        return len(cells) == 1 and (row + 1 == len(grid) or not _ends_in_digit(grid, row + 1))
+    return filled <= width / 2 and (len(cells) < width - 1 or filled < width / 2 - 1)
+
+
+def _ends_in_digit(grid: Grid, row: int) -> bool:
+    cells = grid.filled(row)
+    return len(cells) == 2 and cells[1].lstrip("-")[:1].isdigit()
+
+
+def _is_footnote(cells: list[str]) -> bool:
+    return cells[0].startswith("#") or (len(cells) == 1 and " " in cells[0])
+
+
+def _lacks_corner(cells: list[str], names: list[str], body: Grid) -> bool:
+    """R writes no name above the row names."""
+    widths = [len(body.filled(row)) for row in body.spread(40)]
+    longer = sum(width == len(names) + 1 for width in widths)
+    all_longer = all(body.rows[row].count("\t") >= len(names) for row in body.spread(40))
+    # Where a spreadsheet has padded the header, the last name may be the missing one instead.
+    return bool(names[0]) and len(cells) == len(names) and all_longer and longer * 2 > len(widths)
+
+
+def _quoted(grid: Grid) -> str:
+    return listed(
+        (
+            f"line {line} ({shorten(' '.join(row.split()), 32)})"
+            for row, line in zip(grid.rows, grid.lines, strict=True)
+        ),
+        3,
+    )

@@ -1,0 +1,137 @@
+"""Put a matrix, its annotations and a class together as an Orange table."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from Orange.data import (
+    ContinuousVariable,
+    DiscreteVariable,
+    Domain,
+    StringVariable,
+    Table,
+    Variable,
+)
+from Orange.data.util import get_unique_names, get_unique_names_duplicates
+from Orange.misc.collections import natural_sorted
+
+from ..tables import ORIGINAL_NAME
+from . import limits
+from . import vocabulary as words
+from .classes import ClassChoice, class_choices, likeliest
+from .matrix import Annotations, Matrix, Remarks, annotate, counted, listed
+from .names import MAX_CLASSES
+from .sheet import read_sheet
+from .vocabulary import is_a, key
+
+DESCRIPTIONS = ("description", "desc", "genedescription", "genetitle")
+# Neither 007, which is a code, nor 1,234, which can be read in two ways.
+QUANTITY = re.compile(r"(?![-+]?[1-9]\d{0,2},\d{3}$)[-+]?(0|[1-9]\d*)([.,]\d+)?([eE][-+]?\d\d?)?")
+
+
+@dataclass
+class Reading:
+    table: Table
+    choices: list[ClassChoice]
+    chosen: ClassChoice | None
+    remarks: Remarks
+
+
+def assemble(
+    matrix: Matrix,
+    sheet: Path | None = None,
+    class_name: str | None = None,
+    progress: limits.Progress = limits.no_progress,
+) -> Reading:
+    """`class_name` is the title of a choice, "" for no class, or None for the likeliest."""
+    annotations, remarks = read_sheet(sheet, matrix.samples, progress) if sheet else ({}, Remarks())
+    remarks = matrix.remarks + remarks
+    from_sheet = list(annotations)
+    for name, cells in matrix.sample_annotations.items():
+        if annotations.get(name) != cells:
+            annotate(annotations, f"{name} (data file)" if name in annotations else name, cells)
+    choices = class_choices(annotations, matrix.samples)
+    chosen = next((choice for choice in choices if choice.title == class_name), None)
+    if class_name is None:
+        chosen = likeliest(choices, from_sheet)
+    elif class_name and not chosen:
+        remarks.warnings.append(f"'{class_name}' cannot be the class of these data. Pick another.")
+    if chosen:
+        _remark_on_class(chosen, matrix.samples, remarks)
+        annotations.pop(chosen.title, None)
+    for kind, found in (("Gene", matrix.gene_annotations), ("Sample", annotations)):
+        if found:
+            remarks.notes.append(f"{kind} annotations: {listed(found, 12)}.")
+    progress(1)
+    return Reading(_table(matrix, annotations, chosen), choices, chosen, remarks)
+
+
+def _remark_on_class(chosen: ClassChoice, samples: list[str], remarks: Remarks) -> None:
+    if chosen.from_names:
+        remarks.notes.append("The classes were read from the names of the samples.")
+    if without := [name for name, label in zip(samples, chosen.labels, strict=True) if not label]:
+        remarks.warnings.append(
+            f"No class for {counted(len(without), 'sample')}: {listed(without)}."
+        )
+    spelling = {label: re.sub(r"[\s_]", "", label.casefold()) for label in chosen.sizes}
+    counts = Counter(spelling.values())
+    if alike := [label for label in spelling if counts[spelling[label]] > 1]:
+        remarks.warnings.append(
+            f"These classes differ only in spelling, and were kept apart: {listed(alike)}."
+        )
+
+
+def _table(matrix: Matrix, annotations: Annotations, chosen: ClassChoice | None) -> Table:
+    genes = _genes(matrix)
+    taken = {"Sample", *(gene.name for gene in genes)}
+
+    def free(name: str) -> str:
+        name = get_unique_names(list(taken), name) if name in taken else name
+        taken.add(name)
+        return name
+
+    class_var, y = None, None
+    if chosen:
+        class_var, y = _groups(free("Class" if chosen.from_names else chosen.title), chosen.labels)
+    columns = [(StringVariable("Sample"), matrix.samples)]
+    columns += [_meta(free(name), cells) for name, cells in annotations.items()]
+    metas = np.empty((len(matrix.samples), len(columns)), dtype=object)
+    for index, (_, column) in enumerate(columns):
+        metas[:, index] = column
+    domain = Domain(genes, class_var, [variable for variable, _ in columns])
+    return Table.from_numpy(domain, matrix.values, None if y is None else np.array(y), metas)
+
+
+def _genes(matrix: Matrix) -> list[ContinuousVariable]:
+    # "Sample" is taken by the first meta.
+    names = get_unique_names_duplicates(["Sample", *matrix.genes])[1:]
+    genes = [ContinuousVariable(name) for name in names]
+    described = next((name for name in matrix.gene_annotations if key(name) in DESCRIPTIONS), None)
+    for heading, cells in matrix.gene_annotations.items():
+        if heading == described and "Description" not in matrix.gene_annotations:
+            heading = "Description"
+        for gene, cell in zip(genes, cells, strict=True):
+            if cell:
+                gene.attributes[heading] = cell
+    for gene, original in zip(genes, matrix.genes, strict=True):
+        if gene.name != original:
+            gene.attributes[ORIGINAL_NAME] = original
+    return genes
+
+
+def _groups(name: str, labels: list[str]) -> tuple[Variable, list]:
+    values = natural_sorted(sorted(set(labels) - {""}))
+    index = {value: float(number) for number, value in enumerate(values)}
+    return DiscreteVariable(name, values), [index.get(label, np.nan) for label in labels]
+
+
+def _meta(name: str, cells: list[str]) -> tuple[Variable, list]:
+    known = Counter(filter(None, cells))
+    is_code = is_a(words.OTHER_GROUPS, name) or is_a(words.CLASS_NAMES, name)
+    if known and not is_code and all(QUANTITY.fullmatch(cell) for cell in known):
+        return ContinuousVariable(name), [float(cell.replace(",", ".") or "nan") for cell in cells]
+    if len(known) < known.total() and len(known) <= MAX_CLASSES:
+        return _groups(name, cells)
+    return StringVariable(name), cells

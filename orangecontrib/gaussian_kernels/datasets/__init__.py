@@ -4,8 +4,8 @@ from pathlib import Path
 
 # A workflow names an example by its key, which is the same on every machine.
 EXAMPLES = {
-    "example:khan-training": "Example: childhood tumours, training",
-    "example:khan-test": "Example: childhood tumours, test",
+    "example:khan-training": "Example: Khan training",
+    "example:khan-test": "Example: Khan test",
 }
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from . import limits
 from .grid import Grid
-from .matrix import Matrix, annotate
+from .matrix import Matrix, Remarks, annotate
 from .numbers import not_a_number, parse_numbers
 
 
@@ -29,9 +29,10 @@ def read_gct(grid: Grid, progress: limits.Progress) -> Matrix:
             f"Line {grid.lines[1]} announces {genes:,} genes, but the file holds {len(body):,}. "
             "Copy it again if it was cut short, or correct that line."
         )
-    values = block_of_values(body, names, first, progress)
+    remarks = Remarks()
+    values = block_of_values(body, names, first, remarks, progress)
     gene_names, *columns = body.columns(range(first))
-    matrix = Matrix(f"GCT {version}", values, names[first:], gene_names)
+    matrix = Matrix(f"GCT {version}", values, names[first:], gene_names, remarks=remarks)
     headings = ["Description"] if version == "1.2" else names[1:first]
     for heading, cells in zip(headings, columns, strict=True):
         annotate(matrix.gene_annotations, heading, cells)
@@ -42,10 +43,10 @@ def read_gct(grid: Grid, progress: limits.Progress) -> Matrix:
 
 
 def block_of_values(
-    body: Grid, names: list[str], first: int, progress: limits.Progress
+    body: Grid, names: list[str], first: int, remarks: Remarks, progress: limits.Progress
 ) -> np.ndarray:
     """Samples x genes, where the format says that columns from `first` on are numbers."""
-    numbers = parse_numbers(body, range(first), progress)
+    numbers = parse_numbers(body, range(first), remarks, progress)
     numbers.is_text[:, :first] = False
     if numbers.is_text.any():
         row, column = divmod(int(numbers.is_text.argmax()), len(names))

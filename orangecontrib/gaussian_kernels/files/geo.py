@@ -5,7 +5,7 @@ import numpy as np
 from . import limits
 from .gct import block_of_values
 from .grid import Grid
-from .matrix import Annotations, Matrix, annotate
+from .matrix import Annotations, Matrix, Remarks, annotate
 
 BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
 
@@ -24,8 +24,10 @@ def read_geo(grid: Grid, progress: limits.Progress) -> Matrix:
         )
     samples = names[1:]
     body = grid[begin + 2 : end].of_width(len(names))
-    values = block_of_values(body, names, 1, progress) if body else np.empty((len(samples), 0))
-    matrix = Matrix("GEO series matrix", values, samples, body.columns([0])[0])
+    remarks, values = Remarks(), np.empty((len(samples), 0))
+    if body:
+        values = block_of_values(body, names, 1, remarks, progress)
+    matrix = Matrix("GEO series matrix", values, samples, body.columns([0])[0], remarks=remarks)
     matrix.sample_annotations = _annotations(grid[:begin], samples)
     if not body:
         matrix.remarks.warnings.append(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from . import limits
+from .matrix import counted
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Grid:
     def add(self, row: str, line: int) -> None:
         if row and not row.isspace():
             limits.check(row.count("\t"), limits.MAX_COLUMNS, "columns")
-            self.rows.append(row)
+            self.rows.append(row.replace("\xa0", " "))
             self.lines.append(line)
 
     def cells(self, row: int) -> list[str]:
@@ -63,7 +64,8 @@ class Grid:
                     if found < width
                     else "Name every column, and put quotes around text that holds a separator."
                 )
-                raise ValueError(f"Line {line} has {found} cells instead of {width}. {remedy}")
+                cells = counted(found, "cell")
+                raise ValueError(f"Line {line} has {cells} instead of {width}. {remedy}")
             rows.append(row if found == width else row.rsplit("\t", found - width)[0])
         return Grid(rows, self.lines, self.separator)
 

@@ -28,12 +28,14 @@ def read_h5ad(path: Path, progress: limits.Progress) -> Matrix:
         with h5py.File(path, "r") as file:
             has_values = "X" in file
             stored = sum(_bytes(file[name]) for name in PARTS if name in file)
+            dense = getattr(file.get("X"), "size", 0)
             others = [*file.get("layers", ()), *(["raw"] if "raw/X" in file else [])]
     except Exception as error:  # h5py and anndata raise errors of many kinds
         raise ValueError(DAMAGED) from error
     if not has_values:
         raise ValueError("The file has no matrix X. Copy the layer you need to X and save it.")
     limits.check_unpacked(stored, size)
+    limits.check(dense, limits.MAX_VALUES, "values")
     progress(0.1)
     try:
         with h5py.File(path, "r") as file:

@@ -2,6 +2,7 @@
 
 from .grid import Grid
 from .matrix import Remarks, listed, shorten
+from .numbers import NUMBER_LIKE
 
 
 def split_header(grid: Grid, remarks: Remarks) -> tuple[list[str], int, Grid]:
@@ -39,9 +40,15 @@ def _is_title(grid: Grid, row: int, width: int) -> bool:
         last_comment = row + 1 < len(grid) and not grid.rows[row + 1].startswith("#")
         return not (last_comment and len(cells) == width and " " not in cells[0].lstrip("# "))
     filled = sum(map(bool, cells))
+    if filled < width - 1 and row + 1 < len(grid) and _is_all_words(grid.filled(row + 1), width):
+        return True  # merged cells over groups of columns
     if width == 2:
         return len(cells) == 1 and (row + 1 == len(grid) or not _ends_in_digit(grid, row + 1))
     return filled <= width / 2 and (len(cells) < width - 1 or filled < width / 2 - 1)
+
+
+def _is_all_words(cells: list[str], width: int) -> bool:
+    return len(cells) == width and all(cells[1:]) and not any(map(NUMBER_LIKE.fullmatch, cells))
 
 
 def _ends_in_digit(grid: Grid, row: int) -> bool:

@@ -12,11 +12,11 @@ import pandas as pd
 
 from . import limits
 from .grid import Grid
-from .matrix import shorten
+from .matrix import Remarks, shorten
 
 MISSING = ["", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "<NA>", "null", "NULL"]
 MISSING += ["Null", "None", "none", "?", "-", "--", "–", "—", ".", "ND", "n.d.", "n.a."]
-NUMBER_LIKE = re.compile(r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
+NUMBER_LIKE = re.compile(r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?", re.ASCII)
 # 1,234 or 1.234: a thousand and more, or one and a bit.
 EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 CELLS_AT_ONCE = 400_000
@@ -29,12 +29,12 @@ class Numbers:
 
 
 def parse_numbers(
-    grid: Grid, ignore: Collection[int], progress: limits.Progress = limits.no_progress
+    grid: Grid, ignore: Collection[int], remarks: Remarks, progress: limits.Progress
 ) -> Numbers:
     """Parse a grid of equal rows. Columns in `ignore` have no say in the decimal mark."""
     width = grid.rows[0].count("\t") + 1
     some = grid.spread(max(10, 20_000 // width))
-    decimal = _decimal_mark(grid, some, set(ignore))
+    decimal = _decimal_mark(grid, some, set(ignore), remarks)
     # Text at the edges is cut off, so that the block between parses as one column of floats.
     _, is_text = _mixed([cell for row in some for cell in grid.cells(row)], decimal)
     plain = np.flatnonzero(is_text.reshape(-1, width).mean(axis=0) < 0.3)
@@ -96,7 +96,7 @@ def _mixed(cells: list[str], decimal: str) -> tuple[np.ndarray, np.ndarray]:
     """The slower way, for cells among which there is text or grouped thousands."""
     codes, distinct = pd.factorize(np.array(cells, dtype=object))
     mark, group = re.escape(decimal), "." if decimal == "," else ","
-    grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{group} '’\xa0\u202f]\d{{3}})+(?:{mark}\d*)?")
+    grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{group} '’\u202f]\d{{3}})+(?:{mark}\d*)?")
 
     def plain(cell: str) -> str:
         cell = cell.strip().replace("−", "-")
@@ -111,33 +111,40 @@ def _mixed(cells: list[str], decimal: str) -> tuple[np.ndarray, np.ndarray]:
     return values[codes], (np.isnan(values) & (texts != ""))[codes]
 
 
-def _decimal_mark(grid: Grid, some: range, ignore: set[int]) -> str:
+def _decimal_mark(grid: Grid, some: range, ignore: set[int], remarks: Remarks) -> str:
     votes: Counter[str] = Counter()
     doubtful: dict[str, tuple[int, str]] = {}
-    has_whole = False
+    whole_in, doubtful_in = set(), set()
     for row in some:
         for column, cell in enumerate(grid.cells(row)):
             if column in ignore or not NUMBER_LIKE.fullmatch(cell):
                 continue
             marks = re.findall("[.,]", cell)
-            if not marks:
-                has_whole |= cell != "0"
-            elif EITHER.fullmatch(cell):
+            if EITHER.fullmatch(cell):
                 doubtful.setdefault(marks[0], (grid.lines[row], cell))
-            elif marks.count(marks[-1]) == 1:
+                doubtful_in.add(column)
+            elif marks and marks.count(marks[-1]) == 1:
                 votes[marks[-1]] += 1
-            else:
+            elif marks:  # a mark that repeats separates thousands
                 votes["." if marks[-1] == "," else ","] += 1
-    # Where commas separate cells or points mark decimals as usual, 1.234 raises no doubt.
-    usual = "," if grid.separator == ";" else "."
-    if votes:
-        return votes.most_common(1)[0][0]
-    if grid.separator == ";" and len(doubtful) == 1 and not has_whole:
-        return next(iter(doubtful))
-    if not doubtful or (usual == "." and "," not in doubtful):
-        return usual
-    line, cell = doubtful.get(",") or doubtful["."]
-    raise ValueError(
-        f"Line {line}: '{cell}' may mean {re.sub('[.,]', '', cell)} or {cell.replace(',', '.')}. "
-        "Save the file as .xlsx, or with tabs, decimal points and no thousands separators."
-    )
+            elif cell != "0":
+                whole_in.add(column)
+    if votes or not doubtful:
+        return votes.most_common(1)[0][0] if votes else "."
+    mark = "," if "," in doubtful else "."
+    line, cell = doubtful[mark]
+    doubt = f"Line {line}: '{cell}' may mean {cell.replace(mark, '')} or {cell.replace(',', '.')}."
+    # Three decimals or none, in one column, is how counts look with thousands separators.
+    like_counts = bool(whole_in & doubtful_in)
+    if grid.separator == ";" and len(doubtful) == 1 and not like_counts:
+        return mark
+    if grid.separator == ";" or mark == ",":
+        raise ValueError(
+            f"{doubt} Save the file as .xlsx, or with tabs, decimal points and no thousands "
+            "separators."
+        )
+    if like_counts:
+        remarks.warnings.append(
+            f"{doubt} Points were read as decimal points. If they separate thousands, remove them."
+        )
+    return "."

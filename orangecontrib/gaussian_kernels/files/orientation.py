@@ -6,12 +6,11 @@ from . import vocabulary as words
 from .vocabulary import is_a
 
 
-def genes_in_rows(columns: list[str], rows: list[str]) -> tuple[bool, bool]:
+def genes_in_rows(corner: str, columns: list[str], rows: list[str]) -> tuple[bool, bool]:
     """The answer, and whether more than the table's shape speaks for it.
 
-    `columns` starts with the heading of the row names.
+    `corner` is the heading of the row names.
     """
-    corner, columns = columns[0], columns[1:]
     score = 3.0 * (is_a(words.GENE_HEADING, corner) - is_a(words.SAMPLE_HEADING, corner))
     score += _as_genes(rows) - _as_genes(columns)
     # No common study has a thousand samples and a tenth as many genes.

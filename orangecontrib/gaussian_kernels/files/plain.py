@@ -1,7 +1,7 @@
 """A plain table of values: delimited text, a worksheet, or the output of featureCounts."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -25,29 +25,29 @@ def read_plain(
     names, line, body = split_header(grid, remarks)
     _check_header(names, line, body, remarks)
     naming = _naming_column(names, body, remarks)
-    numbered = [str(number + 1) for number in range(len(body))]
-    row_names = numbered if naming is None else body.columns([naming])[0]
     if naming is None:
         if genes_in_rows:
             raise ValueError("The rows have no names. Put the gene names in the first column.")
-        genes_in_rows = False
-    elif genes_in_rows is None:
-        genes_in_rows, sure = orientation.genes_in_rows(names[naming:], row_names)
-        if not sure:
-            remarks.warnings.append(
-                f"Genes were taken to be in {'rows' if genes_in_rows else 'columns'}, "
-                "but the file does not make that clear. Check it in the preview."
-            )
+        row_names, genes_in_rows = [str(row + 1) for row in range(len(body))], False
+    else:
+        row_names = body.columns([naming])[0]
+        if genes_in_rows is None:
+            genes_in_rows = _recognise_orientation(names, naming, row_names, remarks)
+    if unknown := set(annotations) - {*names, *row_names}:
+        remarks.warnings.append(f"No row or column is named {listed(sorted(unknown))}.")
 
     patterns = (words.SAMPLE_ANNOTATION, words.GENE_ANNOTATION)
     for_rows, for_columns = patterns if genes_in_rows else patterns[::-1]
     named_rows = _named(row_names, for_rows, annotations)
     named_columns = _named(names, for_columns, annotations)
     if naming is not None:
-        named_columns[: naming + 1] = True
-    numbers = parse_numbers(body, np.flatnonzero(named_columns).tolist(), progress)
-    unnamed = np.array([not name for name in names])
-    blank = unnamed & np.isnan(numbers.values).all(axis=0) & ~numbers.is_text.any(axis=0)
+        named_columns[naming] = True
+        named_columns[0] |= _is_heading(names[0])  # row numbers
+    numbers = parse_numbers(body, np.flatnonzero(named_columns).tolist(), remarks, progress)
+    no_number = np.isnan(numbers.values)
+    named_rows |= (np.array(row_names, dtype=object) == "") & no_number.all(axis=1)
+    unnamed = np.array(names, dtype=object) == ""
+    blank = unnamed & no_number.all(axis=0) & ~numbers.is_text.any(axis=0)
     roles = find_roles(body, names, numbers, named_rows, named_columns | blank)
     if (unnamed & ~roles.columns).any():
         raise ValueError(
@@ -60,24 +60,38 @@ def read_plain(
             f"{listed(names[column] for column in roles.guessed)}. "
             "If they hold expression, move them in between the others."
         )
-    if unknown := set(annotations) - {*names, *row_names}:
-        remarks.warnings.append(f"No row or column is named {listed(sorted(unknown))}.")
 
     rows, columns = np.flatnonzero(~roles.rows), np.flatnonzero(~roles.columns)
-    of_rows: Annotations = {}
-    of_columns: Annotations = {}
     beside = [int(column) for column in np.flatnonzero(roles.columns & ~blank) if column != naming]
-    for column, cells in zip(beside, body.columns(beside), strict=True):
-        annotate(of_rows, names[column], (cells[row] for row in rows))
-    for row in np.flatnonzero(roles.rows):
-        cells = body.cells(row)
-        annotate(of_columns, row_names[row], (cells[column] for column in columns))
+    above = np.flatnonzero(roles.rows)
+    of_rows = _annotations([names[column] for column in beside], body.columns(beside), rows)
+    of_columns = _annotations([row_names[row] for row in above], map(body.cells, above), columns)
     values = numbers.values[np.ix_(rows, columns)]
     down, across = [row_names[row] for row in rows], [names[column] for column in columns]
     kind = "featureCounts" if names[:6] == FEATURE_COUNTS else "Table"
     if genes_in_rows:
         return Matrix(kind, values.T, across, down, of_columns, of_rows, remarks, True, False)
     return Matrix(kind, values, down, across, of_rows, of_columns, remarks, False, False)
+
+
+def _recognise_orientation(
+    names: list[str], naming: int, row_names: list[str], remarks: Remarks
+) -> bool:
+    others = names[:naming] + names[naming + 1 :]
+    in_rows, sure = orientation.genes_in_rows(names[naming], others, row_names)
+    if not sure:
+        remarks.warnings.append(
+            f"Genes were taken to be in {'rows' if in_rows else 'columns'}, "
+            "but the file does not make that clear. Check it in the preview."
+        )
+    return in_rows
+
+
+def _annotations(names: list[str], lists: Iterable[list[str]], kept: np.ndarray) -> Annotations:
+    annotations: Annotations = {}
+    for name, cells in zip(names, lists, strict=True):
+        annotate(annotations, name, (cells[index] for index in kept))
+    return annotations
 
 
 def _named(names: list[str], pattern: re.Pattern[str], also: Collection[str]) -> np.ndarray:
@@ -118,10 +132,15 @@ def _naming_column(names: list[str], body: Grid, remarks: Remarks) -> int | None
         return int(_is_heading(names[1]) or (is_text and len(set(second)) > 0.8 * len(body)))
     if _is_heading(names[0]):
         return 0
+    is_text = 2 * sum(bool(NUMBER_LIKE.fullmatch(cell)) for cell in first) <= len(first)
     repeats = len(set(first)) < len(first)
-    if is_a(words.SAMPLE_ANNOTATION, names[0]) and repeats:
-        return 1 if is_a(words.SAMPLE_HEADING, names[1]) else None
-    if 2 * sum(bool(NUMBER_LIKE.fullmatch(cell)) for cell in first) <= len(first):
+    is_grouping = repeats and is_a(words.SAMPLE_ANNOTATION, names[0])
+    if is_text and not is_grouping and not is_a(words.GENE_ANNOTATION, names[0]):
+        return 0
+    headed = next((column for column, name in enumerate(names) if name and _is_heading(name)), None)
+    if headed or is_grouping:
+        return headed
+    if is_text:
         return 0
     if len(set(first)) < 0.9 * len(first) or any(FRACTION.fullmatch(cell) for cell in first):
         remarks.warnings.append("The rows have no names, so they were taken as numbered samples.")

@@ -78,12 +78,14 @@ def _odd_columns(
     known = np.isfinite(some)
     fractions = (known & (some != np.rint(some))).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
     odd = np.zeros(len(columns), dtype=bool)
-    if len(some) >= 6 and np.median(fractions[~columns]) > 0.8:
+    usual = np.median(fractions[~columns])
+    if len(some) >= 6 and (usual > 0.8 or usual == 0):
+        # Whole numbers among fractions are IDs or codes, and fractions among counts are
+        # measures, unless many columns are like that.
         varies = np.fmax.reduce(some) > np.fmin.reduce(some)
-        # Whole numbers among fractions are IDs or codes, unless many columns are like that.
-        whole = (fractions == 0) & varies & ~columns
-        if whole.sum() <= max(3, 0.01 * (~columns).sum()):
-            odd = whole & _at_edges(whole | columns)
+        unlike = ((fractions == 0) & varies if usual else fractions > 0.5) & ~columns
+        if unlike.sum() <= max(3, 0.01 * (~columns).sum()):
+            odd = unlike & _at_edges(unlike | columns)
     # A few columns that text cuts off from all the others belong with that text.
     block = np.cumsum(textual)
     sizes = np.bincount(block[~columns])

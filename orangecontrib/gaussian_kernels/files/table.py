@@ -60,7 +60,9 @@ def assemble(
         remarks.warnings.append(f"'{class_name}' cannot be the class of these data. Pick another.")
     if chosen:
         _remark_on_class(chosen, matrix.samples, remarks)
+        _compare_with_names(chosen, choices, matrix.samples, remarks)
         annotations.pop(chosen.title, None)
+    _remark_on_numbers(annotations, remarks)
     for kind, found in (("Gene", matrix.gene_annotations), ("Sample", annotations)):
         if found:
             remarks.notes.append(f"{kind} annotations: {listed(found, 12)}.")
@@ -81,6 +83,32 @@ def _remark_on_class(chosen: ClassChoice, samples: list[str], remarks: Remarks) 
         remarks.warnings.append(
             f"These classes differ only in spelling, and were kept apart: {listed(alike)}."
         )
+
+
+def _compare_with_names(
+    chosen: ClassChoice, choices: list[ClassChoice], samples: list[str], remarks: Remarks
+) -> None:
+    """Classes given out in the wrong order show where the names hold the classes too."""
+    for choice in choices:
+        if choice.from_names and not chosen.from_names and set(choice.sizes) == set(chosen.sizes):
+            rows = zip(samples, chosen.labels, choice.labels, strict=True)
+            if odd := [f"{name} is {given}" for name, given, own in rows if given not in ("", own)]:
+                remarks.warnings.append(f"Classes that go against the names: {listed(odd)}.")
+
+
+def _remark_on_numbers(annotations: Annotations, remarks: Remarks) -> None:
+    for name, cells in annotations.items():
+        known = [cell for cell in cells if cell]
+        others = [cell for cell in known if not QUANTITY.fullmatch(cell)]
+        if 0 < 2 * len(others) < len(known) and not _is_code(name):
+            remarks.warnings.append(
+                f"'{name}' was kept as text, not as numbers, because of "
+                f"{listed(dict.fromkeys(others), 3)}."
+            )
+
+
+def _is_code(name: str) -> bool:
+    return is_a(words.OTHER_GROUPS, name) or is_a(words.CLASS_NAMES, name)
 
 
 def _table(matrix: Matrix, annotations: Annotations, chosen: ClassChoice | None) -> Table:
@@ -129,8 +157,7 @@ def _groups(name: str, labels: list[str]) -> tuple[Variable, list]:
 
 def _meta(name: str, cells: list[str]) -> tuple[Variable, list]:
     known = Counter(filter(None, cells))
-    is_code = is_a(words.OTHER_GROUPS, name) or is_a(words.CLASS_NAMES, name)
-    if known and not is_code and all(QUANTITY.fullmatch(cell) for cell in known):
+    if known and not _is_code(name) and all(QUANTITY.fullmatch(cell) for cell in known):
         return ContinuousVariable(name), [float(cell.replace(",", ".") or "nan") for cell in cells]
     if len(known) < known.total() and len(known) <= MAX_CLASSES:
         return _groups(name, cells)

@@ -1,4 +1,4 @@
-"""The rows of an Excel workbook's largest sheet."""
+"""The rows of an Excel workbook's first sheet that is large, or else its largest."""
 
 import warnings
 import zipfile
@@ -16,6 +16,7 @@ from .matrix import Remarks, listed
 
 DAMAGED = "The workbook is damaged or is not an .xlsx file. Open it in Excel and save it again."
 MAX_CELLS = 50_000_000
+ENOUGH_CELLS = 20_000
 
 
 def read_workbook(path: Path, remarks: Remarks, progress: limits.Progress) -> Grid:
@@ -51,7 +52,7 @@ def _rows(file: Any, remarks: Remarks) -> Iterator[tuple[tuple, float]]:
             sheet = max(shown, key=_size)
             if others := [other.title for other in shown if other is not sheet]:
                 remarks.warnings.append(
-                    f"The largest sheet, '{sheet.title}', was read, and not {listed(others)}. "
+                    f"The sheet '{sheet.title}' was read, and not {listed(others)}. "
                     "To read another, save it as a file of its own."
                 )
             height = sheet.max_row or limits.MAX_LINES
@@ -63,7 +64,14 @@ def _rows(file: Any, remarks: Remarks) -> Iterator[tuple[tuple, float]]:
 
 
 def _size(sheet: Any) -> int:
-    return (sheet.max_row or 1) * (sheet.max_column or 1)
+    """The filled cells at the top of a sheet. The size that it states cannot be relied on."""
+    filled = seen = 0
+    for row in sheet.iter_rows(values_only=True):
+        filled += sum(value is not None for value in row)
+        seen += 1 + len(row)
+        if seen > ENOUGH_CELLS:
+            break
+    return min(filled, ENOUGH_CELLS // 4)
 
 
 def _text(value: object) -> str:

@@ -3,6 +3,7 @@
 from .grid import Grid
 from .matrix import Remarks, listed, shorten
 from .numbers import NUMBER_LIKE
+from .vocabulary import is_heading
 
 
 def split_header(grid: Grid, remarks: Remarks) -> tuple[list[str], int, Grid]:
@@ -26,11 +27,29 @@ def split_header(grid: Grid, remarks: Remarks) -> tuple[list[str], int, Grid]:
     names, body = grid.filled(top), grid[top + 1 : end]
     if _lacks_corner(grid.cells(top), names, body):
         names.insert(0, "")
+        remarks.notes.append(
+            f"Line {grid.lines[top]} is one name short, as R writes it, so "
+            f"'{shorten(names[1])}' was taken to name the second column."
+        )
     elif len(names) < len(grid.cells(top)):
         reach = max(row.rstrip().count("\t") for row in body.rows) + 1
         names = grid.cells(top)[: max(reach, len(names))]
+    body = body.of_width(len(names))
+    margin = _margin(names, body)
+    if margin:
+        names, body.rows = names[margin:], [row.split("\t", margin)[-1] for row in body.rows]
     names[0] = names[0].lstrip("# ")
-    return names, grid.lines[top], body.of_width(len(names))
+    return names, grid.lines[top], body
+
+
+def _margin(names: list[str], body: Grid) -> int:
+    """The number of empty columns left of the table."""
+    margin = next((column for column, name in enumerate(names) if name), 0)
+    for row in body.rows:
+        if not margin:
+            break
+        margin = min(margin, row[: len(row) - len(row.lstrip())].count("\t"))
+    return margin
 
 
 def _is_title(grid: Grid, row: int, width: int) -> bool:
@@ -65,8 +84,10 @@ def _lacks_corner(cells: list[str], names: list[str], body: Grid) -> bool:
     widths = [len(body.filled(row)) for row in body.spread(40)]
     longer = sum(width == len(names) + 1 for width in widths)
     all_longer = all(body.rows[row].count("\t") >= len(names) for row in body.spread(40))
-    # Where a spreadsheet has padded the header, the last name may be the missing one instead.
-    return bool(names[0]) and len(cells) == len(names) and all_longer and longer * 2 > len(widths)
+    # Below a heading, or in a padded line, the missing name may be any other.
+    headed = is_heading(names[0]) and NUMBER_LIKE.fullmatch(body.cells(0)[min(1, widths[0] - 1)])
+    plain = bool(names[0]) and not headed and len(cells) == len(names)
+    return plain and all_longer and longer * 2 > len(widths)
 
 
 def _quoted(grid: Grid) -> str:

@@ -12,7 +12,7 @@ from .header import split_header
 from .matrix import Annotations, Matrix, Remarks, annotate, listed
 from .numbers import NUMBER_LIKE, parse_numbers
 from .roles import find_roles
-from .vocabulary import is_a
+from .vocabulary import is_a, is_heading
 
 FEATURE_COUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
 FRACTION = re.compile(r"[-+]?\d*[.,]\d+(?:[eE][-+]?\d+)?")
@@ -42,7 +42,7 @@ def read_plain(
     named_columns = _named(names, for_columns, annotations)
     if naming is not None:
         named_columns[naming] = True
-        named_columns[0] |= _is_heading(names[0])  # row numbers
+        named_columns[0] |= is_heading(names[0])  # row numbers
     numbers = parse_numbers(body, np.flatnonzero(named_columns).tolist(), remarks, progress)
     no_number = np.isnan(numbers.values)
     named_rows |= (np.array(row_names, dtype=object) == "") & no_number.all(axis=1)
@@ -98,16 +98,11 @@ def _named(names: list[str], pattern: re.Pattern[str], also: Collection[str]) ->
     return np.array([name in also or is_a(pattern, name) for name in names])
 
 
-def _is_heading(name: str) -> bool:
-    headings = (words.GENE_HEADING, words.SAMPLE_HEADING, words.ANY_HEADING)
-    return not name or any(is_a(pattern, name) for pattern in headings)
-
-
 def _check_header(names: list[str], line: int, body: Grid, remarks: Remarks) -> None:
     if {"continuous", "c"} & set(body.cells(0)[1:]) and "meta" in "".join(body.rows[1:2]).split():
         raise ValueError("This file is in Orange's own format. Open it with the File widget.")
     numeric = [name for name in names[1:] if NUMBER_LIKE.fullmatch(name)]
-    if _is_heading(names[0]) or 2 * len(numeric) < len(names) - 1:
+    if is_heading(names[0]) or 2 * len(numeric) < len(names) - 1:
         return
     if len(set(numeric)) < len(numeric) or not all(name.isdigit() for name in numeric):
         raise ValueError(
@@ -129,15 +124,15 @@ def _naming_column(names: list[str], body: Grid, remarks: Remarks) -> int | None
     if counts_rows and not is_a(words.GENE_HEADING, names[0]):
         # pandas and R write row numbers before the real names.
         is_text = not any(NUMBER_LIKE.fullmatch(cell) for cell in second[:20])
-        return int(_is_heading(names[1]) or (is_text and len(set(second)) > 0.8 * len(body)))
-    if _is_heading(names[0]):
+        return int(is_heading(names[1]) or (is_text and len(set(second)) > 0.8 * len(body)))
+    if is_heading(names[0]):
         return 0
     is_text = 2 * sum(bool(NUMBER_LIKE.fullmatch(cell)) for cell in first) <= len(first)
     repeats = len(set(first)) < len(first)
     is_grouping = repeats and is_a(words.SAMPLE_ANNOTATION, names[0])
     if is_text and not is_grouping and not is_a(words.GENE_ANNOTATION, names[0]):
         return 0
-    headed = next((column for column, name in enumerate(names) if name and _is_heading(name)), None)
+    headed = next((column for column, name in enumerate(names) if name and is_heading(name)), None)
     if headed or is_grouping:
         return headed
     if is_text:

@@ -67,3 +67,9 @@ SAMPLE_NAME = re.compile(
 
 def is_a(pattern: re.Pattern[str], name: str) -> bool:
     return pattern.fullmatch(key(name)) is not None
+
+
+def is_heading(name: str) -> bool:
+    """Whether this is what stands above a column of names."""
+    headings = (GENE_HEADING, SAMPLE_HEADING, ANY_HEADING)
+    return not name or any(is_a(pattern, name) for pattern in headings)

@@ -8,7 +8,7 @@ from AnyQt.QtCore import QAbstractTableModel, QModelIndex, Qt
 from AnyQt.QtGui import QColor
 from Orange.data import Table
 
-MAX_GENES = 100
+MAX_GENES = 50
 ROOT = QModelIndex()
 
 

@@ -123,7 +123,7 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
         self.preview.setModel(PreviewModel(self))
         self.preview.verticalHeader().hide()
         self.preview.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.preview.horizontalHeader().setResizeContentsPrecision(50)
+        self.preview.horizontalHeader().setResizeContentsPrecision(20)
         self.preview.horizontalHeader().setMaximumSectionSize(240)
         self.plot = SpreadPlot(self)
         self.plot.setAcceptDrops(False)

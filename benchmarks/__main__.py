@@ -1,0 +1,20 @@
+"""python -m benchmarks DATA_FOLDER [part ...] prints the tables of doc/measurements.md."""
+
+import argparse
+import importlib
+import os
+import warnings
+
+PARTS = ("accuracy", "transfer", "chance", "speed", "interface", "reading")
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", help="the folder of .npz data sets")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
+    arguments = parser.parse_args()
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    warnings.simplefilter("ignore")
+    for part in arguments.parts or PARTS:
+        print(f"\n## {part}")
+        main = importlib.import_module(f"benchmarks.{part}").main
+        main(arguments.folder) if part in ("accuracy", "transfer", "chance") else main()

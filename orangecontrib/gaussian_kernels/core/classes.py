@@ -1,0 +1,124 @@
+"""Which samples take part, and in which class."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+Label = str | int | float | bool
+
+MIN_CLASS_SIZE = 3
+RELIABLE_CLASS_SIZE = 5
+MAX_CLASSES = 200
+SAMPLED_ROWS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    labels: tuple[Label, ...]  # sorted
+    rows: np.ndarray  # rows of the table that take part, class by class
+    codes: np.ndarray  # each of those rows' index into `labels`
+    too_small: tuple[Label, ...] = ()
+    unlabelled: int = 0
+
+    @classmethod
+    def of(cls, y: Any, n_samples: int, only: Collection[Label] | None = None) -> "Classes":
+        """Read labels. None, NaN and "" are no label; classes under three are left out."""
+        y = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+        if y.shape != (n_samples,):
+            raise ValueError(
+                f"There are {n_samples} samples but {y.size} labels. "
+                "Give one label a sample, with samples in rows and genes in columns."
+            )
+        known = np.flatnonzero(is_known(y))
+        try:
+            found, codes, sizes = np.unique(y[known], return_inverse=True, return_counts=True)
+        except TypeError:
+            raise ValueError("The labels mix text and numbers. Use one or the other.") from None
+        labels = np.array(found.tolist()).tolist()
+        if any(isinstance(label, float) and not label.is_integer() for label in labels):
+            raise ValueError("The labels are measurements, not classes. Group them first.")
+        wanted = np.array([only is None or label in only for label in labels], dtype=bool)
+        kept = wanted & (sizes >= MIN_CLASS_SIZE)
+        if kept.sum() < 2:
+            raise ValueError(
+                f"At least two classes with {MIN_CLASS_SIZE} or more samples each are needed; "
+                f"there {'is one' if kept.any() else 'are none'}."
+            )
+        if kept.sum() > MAX_CLASSES:
+            raise ValueError(f"There are {kept.sum()} classes; the limit is {MAX_CLASSES}.")
+        order = np.argsort(codes, kind="stable")
+        order = order[kept[codes[order]]]
+        return cls(
+            tuple(labels[i] for i in np.flatnonzero(kept)),
+            known[order],
+            (np.cumsum(kept) - 1)[codes[order]],
+            tuple(labels[i] for i in np.flatnonzero(wanted & ~kept)),
+            n_samples - len(known),
+        )
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.labels))
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Where each class lies in `rows`."""
+        stops = np.cumsum(self.sizes)
+        return [slice(stop - size, stop) for stop, size in zip(stops, self.sizes, strict=True)]
+
+    def subset(self, keep: np.ndarray) -> "Classes":
+        """The samples marked in `keep`, a mask over `rows`."""
+        return Classes(self.labels, self.rows[keep], self.codes[keep])
+
+    @cached_property
+    def sampled(self) -> "Classes":
+        """All samples of a small study; of a large one, a seeded share of each class."""
+        if len(self.rows) <= SAMPLED_ROWS:
+            return self
+        rng = np.random.default_rng(0)
+        keep = np.zeros(len(self.rows), dtype=bool)
+        each = max(SAMPLED_ROWS // len(self.labels), RELIABLE_CLASS_SIZE)
+        for span in self.spans:
+            keep[span.start + rng.permutation(span.stop - span.start)[:each]] = True
+        return self.subset(keep)
+
+    def shuffled(self, rng: np.random.Generator, strata: np.ndarray | None = None) -> "Classes":
+        """Labels dealt out anew, within each stratum (one code a row of the table)."""
+        within = np.zeros(len(self.rows), int) if strata is None else strata[self.rows]
+        rows = np.empty_like(self.rows)
+        dealt = np.lexsort((rng.random(len(rows)), within))
+        rows[np.argsort(within, kind="stable")] = self.rows[dealt]
+        return Classes(self.labels, rows, self.codes)
+
+
+def class_moments(values: np.ndarray, codes: np.ndarray, n_classes: int) -> tuple[np.ndarray, ...]:
+    """Class means (classes x genes), residuals with gaps as 0, and pooled within-class SDs."""
+    known = np.isfinite(values)
+    filled = np.where(known, values, 0)
+    members = np.eye(n_classes)[codes].T
+    counts = members @ known
+    overall = filled.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    means = np.where(counts > 0, members @ filled / np.maximum(counts, 1), overall)
+    residuals = (filled - means[codes]) * known
+    freedom = np.maximum(counts.sum(axis=0) - n_classes, 1)
+    return means, residuals, np.sqrt((residuals**2).sum(axis=0) / freedom)
+
+
+def balance(codes: np.ndarray) -> np.ndarray:
+    """Sample weights with mean 1 that give every class the same say."""
+    sizes = np.bincount(codes)
+    return len(codes) / np.count_nonzero(sizes) / sizes[codes]
+
+
+def is_known(labels: np.ndarray) -> np.ndarray:
+    if labels.dtype.kind == "f":
+        return ~np.isnan(labels)
+    if labels.dtype.kind in "iub":
+        return np.ones(len(labels), dtype=bool)
+    # pandas' NA refuses to be compared, so it is told by its name.
+    return np.array(
+        [str(x) not in ("", "<NA>") and x is not None and x == x for x in labels], dtype=bool
+    )

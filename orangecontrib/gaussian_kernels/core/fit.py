@@ -1,0 +1,67 @@
+"""Whether samples lie on the training scale, judged by their whole profile and by no class."""
+
+import numpy as np
+
+from .classes import class_moments
+from .shared_genes import ENOUGH_FOR_PROFILE, SharedGenes
+
+_CLIP = 4.0  # SDs; a few wild genes say nothing of scale
+_ABOVE, _BELOW = 1.2, 0.6  # of the usual misfit: a cohort's median beyond these is off scale
+_CHANCE = 4.0  # standard errors allowed on top
+
+
+class ScaleFit:
+    def __init__(self, shared: SharedGenes) -> None:
+        self.genes = shared.profile
+        self.mean, spread = shared.mean[self.genes], shared.spread[self.genes]
+        usual = np.median(spread[spread > 0]) if (spread > 0).any() else 1.0
+        self.enough = len(self.genes) >= ENOUGH_FOR_PROFILE
+        # Few genes may each have units of their own, so none is moderated by the others.
+        self.unit = np.where(spread > 0, spread, usual) + (usual / 4 if self.enough else 0)
+        # A profile that is flat cannot show a shift or a bend of the scale.
+        self.informative = self.enough and bool(self.mean.std() > usual / 2)
+
+        codes = shared.training.codes
+        # Training rows took part in the means, and so lie closer than new samples will.
+        own = self.misfit(shared.rows) * (len(codes) + 1) / (len(codes) - 1)
+        medians, _, scatter = class_moments(own[:, None], codes, codes.max() + 1)
+        self.usual = max(float(np.median(own)), 1e-9)
+        self._range = float(medians.min()), float(medians.max())
+        self._scatter = max(float(scatter[0]), self.usual / np.sqrt(2 * len(self.genes)))
+
+    def deviations(self, values: np.ndarray) -> np.ndarray:
+        return np.clip((values[:, self.genes] - self.mean) / self.unit, -_CLIP, _CLIP)
+
+    def misfit(self, values: np.ndarray) -> np.ndarray:
+        """Each sample's root mean square deviation, in SDs; 0 with no value known."""
+        return np.sqrt(known_mean(self.deviations(values) ** 2, axis=1))
+
+    def limit(self, n_samples: int = 1) -> float:
+        allowed = _ABOVE * self._range[1] + _CHANCE * self._scatter / np.sqrt(n_samples)
+        return min(allowed, 0.9 * _CLIP)
+
+    def fits(self, values: np.ndarray) -> bool:
+        """Too close to the mean is off scale too: real samples scatter."""
+        misfit = self.misfit(values)[np.isfinite(values[:, self.genes]).any(axis=1)]
+        if not len(misfit):
+            return True
+        lowest = _BELOW * self._range[0] - _CHANCE * self._scatter / np.sqrt(len(misfit))
+        lowest = max(lowest, self._range[0] / 4) if self.enough else lowest
+        return bool(lowest <= np.median(misfit) <= self.limit(len(misfit)))
+
+    def explains(self, values: np.ndarray) -> bool:
+        """A conversion must restore the samples' scatter, not just squeeze them onto the mean."""
+        return self.distance(values) < 0.25 + 2 * self._scatter / self.usual / np.sqrt(len(values))
+
+    def distance(self, values: np.ndarray) -> float:
+        """Ranks conversions that all fit: 0 is the training's own scatter, with no offset."""
+        offset = abs(float(known_mean(self.deviations(values).ravel())))
+        return abs(np.log(max(float(np.median(self.misfit(values))), 1e-9) / self.usual)) + offset
+
+
+def known_mean(values: np.ndarray, axis: int = 0) -> np.ndarray:
+    """The mean of the known values, or 0 with none."""
+    gaps = np.isnan(values)
+    if not gaps.any():
+        return values.sum(axis=axis) / max(values.shape[axis], 1)
+    return np.where(gaps, 0, values).sum(axis=axis) / np.maximum((~gaps).sum(axis=axis), 1)

@@ -1,0 +1,115 @@
+"""Choose each class's genes. One chooser serves the widget, the learner and scripts."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from .classes import class_moments
+from .scores import CLEAN, Scores
+
+MAX_GENES_PER_CLASS = 1_000
+
+_CANDIDATES = 100  # or twice the panel's size, if that is more
+_WORTHY = 0.7  # a pick has at least this share of the best score left
+_DECISIVE = 8.0  # SDs between two classes past which more is hardly better
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How genes are chosen automatically."""
+
+    genes_per_class: int = 10
+    diverse: bool = True  # False takes the top of the list as it stands
+    only_high: bool = False
+    allowed: Collection[str] | None = None  # gene names; case and outer spaces do not matter
+
+    def __post_init__(self) -> None:
+        size = self.genes_per_class
+        if not isinstance(size, int | np.integer) or not 1 <= size <= MAX_GENES_PER_CLASS:
+            raise ValueError(
+                f"Genes per class must be a whole number from 1 to {MAX_GENES_PER_CLASS}, "
+                f"not {size!r}."
+            )
+
+
+def choose(scores: Scores, recipe: Recipe, *, complete: bool = True) -> list[np.ndarray]:
+    """Each class's genes in the order picked, so that a smaller panel is a larger one's start.
+
+    A class without any gene is an error, unless `complete` is off.
+    """
+    pools = _candidates(scores, recipe)
+    for pool, label in zip(pools, scores.study.classes.labels, strict=True):
+        if complete and not len(pool):
+            which = "that is high in it " if recipe.only_high else ""
+            raise ValueError(f"No gene {which}sets class '{label}' apart from the others.")
+    if not recipe.diverse:
+        return [pool[: recipe.genes_per_class] for pool in pools]
+    return [_pick(scores, code, pool, recipe.genes_per_class) for code, pool in enumerate(pools)]
+
+
+def _candidates(scores: Scores, recipe: Recipe) -> list[np.ndarray]:
+    usable = np.ones(len(scores.plain), dtype=bool)
+    if recipe.allowed is not None:
+        usable = scores.study.named(recipe.allowed)
+        if not usable.any():
+            raise ValueError("None of the listed genes is in the data. Check the list's names.")
+    pools = []
+    for code in range(scores.plain.shape[1]):
+        among = usable & (scores.decisive[:, code] > 1e-4)
+        own = among & (
+            scores.means.argmax(axis=1) == code if recipe.only_high else scores.belongs(code)
+        )
+        # Of two classes, one may have no gene of its own; the other's genes then serve both.
+        among = own if own.any() or recipe.only_high else among
+        pools.append(scores.order(code, among, max(_CANDIDATES, 2 * recipe.genes_per_class)))
+    return pools
+
+
+def _pick(scores: Scores, code: int, pool: np.ndarray, size: int) -> np.ndarray:
+    """Greedily take the gene that adds most against the rivals least settled so far."""
+    separation, residuals = _separations(scores, code, pool)
+    score = scores.decisive[pool, code].copy()
+    settled = np.zeros(len(separation))
+    repeats = np.zeros(len(pool))
+    picked = []
+    for _ in range(min(size, len(pool))):
+        distance = np.sqrt(settled)
+        gain = np.exp(distance.min() - distance) @ separation * np.sqrt(1 - repeats)
+        best = np.where(score >= _WORTHY * score.max(), gain, -1).argmax()
+        picked.append(best)
+        score[best] = -1
+        settled += separation[:, best] ** 2 * (1 - repeats[best])
+        repeats = np.clip(residuals[:, best] @ residuals, repeats, 1)
+    return pool[np.array(picked, dtype=int)]
+
+
+def _separations(scores: Scores, code: int, pool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Distances in SDs (rivals x genes), and unit residuals that point toward the class."""
+    rows = scores.study.classes.sampled
+    values = scores.study.data.values(rows.rows, pool)
+    means, residuals, spread = class_moments(values, rows.codes, len(rows.labels))
+    gaps = np.delete(means[code] - means, code, axis=0)
+    # A spread far below the usual one is mostly luck, and does not carry over to new samples.
+    moderated = np.maximum((2 * spread + scores.usual_spread) / 3, 1e-300)
+    score = scores.decisive[pool, code]
+    by_means = np.abs(gaps) * score / scores.plain[pool, code]
+    # A split marker has no gap between means; its area gives the distance.
+    by_area = 2 * ndtri((1 + np.minimum(score, CLEAN)) / 2) * spread
+    separation = _DECISIVE * np.tanh(np.maximum(by_means, by_area) / moderated / _DECISIVE)
+    length = np.maximum(np.linalg.norm(residuals, axis=0), 1e-300)
+    return separation, residuals * np.where(gaps.sum(axis=0) < 0, -1, 1) / length
+
+
+def stand_ins(scores: Scores, code: int, genes: np.ndarray, count: int) -> np.ndarray:
+    """genes x count: the class's good genes that go most closely with each of `genes`."""
+    among = np.nan_to_num(scores.decisive[:, code]) > 1e-4
+    among[genes] = False
+    pool = scores.order(code, among, _CANDIDATES)
+    rows = scores.study.classes.sampled
+    values = scores.study.data.values(rows.rows, np.r_[genes, pool])
+    _, centred, spread = class_moments(values, np.zeros(len(values), int), 1)
+    unit = centred / np.maximum(spread, 1e-300)
+    likeness = np.abs(unit[:, : len(genes)].T @ unit[:, len(genes) :]) * scores.decisive[pool, code]
+    return pool[np.argsort(-likeness, axis=1, kind="stable")[:, :count]]

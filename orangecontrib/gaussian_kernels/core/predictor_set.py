@@ -1,0 +1,63 @@
+"""A list of predictors that predicts and can be saved."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
+from typing import Any
+
+from . import storage
+from .election import Election
+from .prediction import Prediction, predict
+from .predictor import Predictor, Validation, panel_id
+
+
+class PredictorSet:
+    def __init__(self, predictors: Iterable[Predictor] = ()) -> None:
+        self.predictors = tuple(predictors)
+
+    def __iter__(self) -> Iterator[Predictor]:
+        return iter(self.predictors)
+
+    def __len__(self) -> int:
+        return len(self.predictors)
+
+    def __getitem__(self, index: int) -> Predictor:
+        return self.predictors[index]
+
+    def __add__(self, other: Iterable[Predictor]) -> "PredictorSet":
+        return PredictorSet((*self, *other))
+
+    @property
+    def active(self) -> list[Predictor]:
+        return [predictor for predictor in self if predictor.enabled]
+
+    @property
+    def election(self) -> Election:
+        """Weighted only if every predictor was made for that."""
+        return "weighted" if {p.election for p in self.active} == {"weighted"} else "votes"
+
+    @property
+    def validation(self) -> Validation | None:
+        """Panel Size's estimate, as long as the active predictors are exactly what it sent."""
+        found = next((p.validation for p in self.active if p.validation), None)
+        return found if found and found.panel == panel_id(self.active) else None
+
+    def predict(
+        self, X: Any, genes: Sequence[str], *, election: Election | None = None, **options: Any
+    ) -> Prediction:
+        """Call the samples of X (samples x genes). The options are those of `prediction.predict`."""
+        return predict(self.active, X, genes, election=election or self.election, **options)
+
+    def save(self, path: str | PathLike[str], *, sample_names: bool = False) -> None:
+        """Write JSON. Sample names and annotations may identify patients and are left out."""
+        storage.write(path, self.to_json(sample_names=sample_names))
+
+    def to_json(self, *, sample_names: bool = False) -> str:
+        return storage.encode(self.predictors, self.validation, sample_names)
+
+    @classmethod
+    def from_json(cls, text: str) -> "PredictorSet":
+        return cls(storage.decode(text))
+
+
+def load(path: str | PathLike[str]) -> PredictorSet:
+    return PredictorSet.from_json(storage.read(path))

@@ -1,0 +1,69 @@
+"""Run independent pieces of numpy work on all cores, with progress and cancelling."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+# Called with the fraction done. To cancel, it raises.
+Progress = Callable[[float], None]
+
+# Each thread holds a block's buffers, so more of them cost memory and gain little.
+MAX_THREADS = 8
+_NAME = "gaussian-kernels"
+
+
+def no_progress(_fraction: float) -> None:
+    pass
+
+
+def stage(progress: Progress, start: float, stop: float) -> Progress:
+    """Report one part of a job as the stretch from `start` to `stop`."""
+    return lambda fraction: progress(start + (stop - start) * fraction)
+
+
+def thread_map(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], progress: Progress = no_progress
+) -> list[Result]:
+    results = []
+    nested = threading.current_thread().name.startswith(_NAME)  # the cores are already busy
+    with _one_blas_thread():
+        pool = ThreadPoolExecutor(_cores(), _NAME)
+        try:
+            for result in (pool.map if len(pieces) > 1 and not nested else map)(work, pieces):
+                results.append(result)
+                progress(len(results) / len(pieces))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return results
+
+
+def _cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, MAX_THREADS)
+
+
+_controller = cache(ThreadpoolController)
+_lock = threading.Lock()
+_limits: list[Any] = []
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """BLAS's own threads would fight ours. The limit is global, so the last job out lifts it."""
+    with _lock:
+        _limits.append(None if _limits else _controller().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            if (limit := _limits.pop()) is not None:
+                limit.restore_original_limits()

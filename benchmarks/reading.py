@@ -37,7 +37,7 @@ def with_orange(path: Path) -> Table:
 
 
 def with_orange_widgets(path: Path) -> Table:
-    file, transpose = OWFile(stored_settings={"recent_paths": []}), OWTranspose()
+    file, transpose = OWFile(), OWTranspose()
     sent: list[Table] = []
     transpose.on_done = sent.append
     transpose.feature_type = transpose.FROM_VAR

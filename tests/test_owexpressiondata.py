@@ -13,7 +13,7 @@ from AnyQt.QtCore import QMimeData, QPointF, Qt, QUrl
 from AnyQt.QtGui import QDropEvent, QPalette
 from AnyQt.QtWidgets import QFileDialog
 from numpy.testing import assert_allclose, assert_array_equal
-from Orange.widgets.tests.base import WidgetTest
+from Orange.widgets.tests import base
 from orangecanvas.styles import breeze_dark
 
 from orangecontrib.gaussian_kernels.tables import TREATED
@@ -24,7 +24,7 @@ from .test_files import GCT_13, SAMPLES, TSV, VALUES, genes, labels, write, writ
 from .test_files_classes import CLASSES, CLS, SHEET
 
 
-class TestExpressionData(WidgetTest):
+class TestExpressionData(base.WidgetTest):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.widget = self.create_widget(OWExpressionData)

@@ -1,11 +1,28 @@
+import re
 from pathlib import Path
 
+from markdown_it import MarkdownIt
 from setuptools import find_namespace_packages, setup
 
 PACKAGE = "orangecontrib.gaussian_kernels"
 # Top-level folders that ship inside the package.
 MAPPED = {f"{PACKAGE}.icons": "icons", f"{PACKAGE}.doc": "doc"}
+PAGE = """<!DOCTYPE html><meta charset="utf-8"><title>Gaussian Kernels</title>
+<style>body {{ font: 15px/1.5 sans-serif; max-width: 60em; margin: 1em auto; padding: 0 1em }}
+img {{ max-width: 100% }} td, th {{ padding: 2px 10px; text-align: left }}</style>
+<div id="{anchor}">{body}</div>"""
 
+
+def write_help() -> None:
+    """Orange's F1 help needs HTML, and finds the widgets' pages under id="widgets"."""
+    for page in Path(__file__).with_name("doc").rglob("*.md"):
+        body = MarkdownIt("js-default").render(page.read_text(encoding="utf-8"))
+        anchor = "widgets" if page.stem == "index" else "page"
+        html = PAGE.format(anchor=anchor, body=re.sub(r'\.md(["#])', r".html\1", body))
+        page.with_suffix(".html").write_text(html, encoding="utf-8")
+
+
+write_help()
 setup(
     name="Orange3-GaussianKernels",
     version="0.1.0",
@@ -17,20 +34,19 @@ setup(
     python_requires=">=3.11",
     packages=[*find_namespace_packages(include=[f"{PACKAGE}*"]), *MAPPED],
     package_dir=MAPPED,
-    package_data={
-        "": ["*.svg", "*.ows", "*.gz", "*.md", "*.html", "widgets/*.html", "images/*.png"]
-    },
+    package_data={"": ["*.svg", "*.ows", "*.gz", "*.md", "*.html", "widgets/*", "images/*.png"]},
     install_requires=[
         "Orange3>=3.40",
         "numpy>=2.0",
         "scipy>=1.13",
         "pandas>=2.2",
+        "openpyxl>=3.1",
         "scikit-learn>=1.5",
         "threadpoolctl>=3.1",
     ],
     extras_require={
         "h5ad": ["anndata>=0.11"],
-        "test": ["pytest", "hypothesis", "ruff", "mypy", "anndata>=0.11", "build", "commonmark"],
+        "test": ["pytest", "hypothesis", "ruff", "mypy", "anndata>=0.11", "build"],
         "benchmark": ["KDEpy", "scanpy", "illico", "celltypist"],
     },
     entry_points={

@@ -30,6 +30,10 @@ class Alignment:
     cohort: Cohort | None = None
     fault: str = ""
 
+    @property
+    def changes_values(self) -> bool:
+        return bool(self.conversion.name or self.per_sample or self.cohort)
+
     def align(self, converted: np.ndarray) -> np.ndarray:
         if self.per_sample:
             return np.array([lowess.normalise(row, self.shared, self.fit) for row in converted])
@@ -90,21 +94,23 @@ def _conversion_that_fits(
     raw: bool,
 ) -> Conversion | None:
     for conversion in expected:
-        if (
-            conversion
-            and not (raw and conversion is AS_GIVEN)
-            and fit.fits(conversion.apply(values, rows))
-        ):
-            return conversion
+        if conversion and not (raw and conversion is AS_GIVEN):
+            converted = conversion.apply(values, rows)
+            # Only the first is what these values should need; another must prove itself.
+            if conversion is expected[0] and (fit.fits(converted) or fit.some_fit(converted)):
+                return conversion
+            if fit.fits(converted) and fit.explains(converted):
+                return conversion
     if not fit.enough:
         return None
     probe = spread_rows(len(rows), _PROBE_ROWS)
-    candidates = [(0.0, conversion) for conversion in conversions.exact(shared, values)]
+    candidates = [(0.0, conversion) for conversion in conversions.exact(shared, fit, values, raw)]
     if fit.informative:
         # An estimated number always helps a little; it must help clearly to be preferred.
-        candidates += [
-            (0.1, c) for c in conversions.estimated(shared, fit, values[probe], rows[probe])
-        ]
+        estimated = conversions.estimated(shared, fit, values[probe], rows[probe], raw)
+        candidates += [(0.1, conversion) for conversion in estimated]
+    if not candidates:
+        return None
     ranked = sorted(
         (cost + fit.distance(conversion.apply(values[probe], rows[probe])), position)
         for position, (cost, conversion) in enumerate(candidates)

@@ -118,6 +118,8 @@ def is_known(labels: np.ndarray) -> np.ndarray:
         return ~np.isnan(labels)
     if labels.dtype.kind in "iub":
         return np.ones(len(labels), dtype=bool)
+    if labels.dtype.kind == "U":
+        return labels != ""
     # pandas' NA refuses to be compared, so it is told by its name.
     return np.array(
         [str(x) not in ("", "<NA>") and x is not None and x == x for x in labels], dtype=bool

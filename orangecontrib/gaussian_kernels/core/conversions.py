@@ -67,30 +67,35 @@ def logarithm(name: str, plus: float = 0, gain: float = 1) -> Conversion:
     return Conversion(f"converted by {name}({'1 + ' if plus else ''}value)", apply)
 
 
-def exact(shared: SharedGenes, values: np.ndarray) -> Iterator[Conversion]:
+def exact(
+    shared: SharedGenes, fit: ScaleFit, values: np.ndarray, raw: bool
+) -> Iterator[Conversion]:
     """Conversions with nothing to estimate, so that no sample depends on another."""
     if _mostly_positive(values):
         for name in _BASES:
             yield logarithm(name, 1)
             if not (values == 0).any():
                 yield logarithm(name)
-    yield by_treatment(Treatment("intensities"), shared)
-    for old, old_base in _BASES.items():
-        yield Conversion(f"taken back from {old}", lambda v, _rows, base=old_base: _power(base, v))  # type: ignore[misc]
-        for new, new_base in _BASES.items():
-            if new != old:
-                yield _linear(f"converted from {old} to {new}", np.log(old_base) / np.log(new_base))
+    if raw:
+        yield by_treatment(Treatment("intensities"), shared)
+    elif fit.informative:
+        for old, old_base in _BASES.items():
+            yield _unlog(old)
+            for new in _BASES:
+                if new != old:
+                    slope = np.log(old_base) / np.log(_BASES[new])
+                    yield _linear(f"converted from {old} to {new}", slope)
 
 
 def estimated(
-    shared: SharedGenes, fit: ScaleFit, values: np.ndarray, rows: np.ndarray
+    shared: SharedGenes, fit: ScaleFit, values: np.ndarray, rows: np.ndarray, raw: bool
 ) -> Iterator[Conversion]:
     """Conversions with one number estimated from the profile: a depth or an offset."""
-    if _mostly_positive(values):
+    if raw and _mostly_positive(values):
         totals = np.maximum(depths(shared.data.X), 1e-300)
         for name in _BASES:
             yield _per_depth(name, totals, fit, values, rows)
-    for conversion in (AS_GIVEN, *exact(shared, values)):
+    for conversion in (AS_GIVEN, *exact(shared, fit, values, raw)):
         gaps = (fit.mean - conversion.apply(values, rows)[:, fit.genes]).ravel()
         if np.isfinite(gaps).any():
             offset = float(known_mean(gaps))
@@ -114,6 +119,10 @@ def _per_depth(
     return Conversion(
         f"scaled to the training depth and converted by {name}(1 + value)", at(log_depth)
     )
+
+
+def _unlog(name: str) -> Conversion:
+    return Conversion(f"taken back from {name}", lambda values, _: _power(_BASES[name], values))
 
 
 def _linear(name: str, slope: float) -> Conversion:

@@ -77,6 +77,10 @@ class Expression:
         part[np.isinf(part)] = np.nan
         return part
 
+    def cut(self, genes: np.ndarray) -> Any:
+        """All samples' treated values in these genes. Sparse stays sparse."""
+        return self.treatment.apply(self.X[:, genes], self.factors)
+
     def only_rows(self, rows: np.ndarray) -> "Expression":
         factors = None if self.factors is None else self.factors[rows]
         return replace(self, X=as_matrix(self.X[rows]), factors=factors)

@@ -19,9 +19,9 @@ class ScaleFit:
         # Few genes may each have units of their own, so none is moderated by the others.
         self.unit = np.where(spread > 0, spread, usual) + (usual / 4 if self.enough else 0)
         # A profile that is flat cannot show a shift or a bend of the scale.
-        self.informative = self.enough and bool(self.mean.std() > usual / 2)
+        self.informative = self.enough and bool(self.mean.std() > 0.8 * usual)
 
-        codes = shared.training.codes
+        codes, self._rows = shared.training.codes, shared.rows
         # Training rows took part in the means, and so lie closer than new samples will.
         own = self.misfit(shared.rows) * (len(codes) + 1) / (len(codes) - 1)
         medians, _, scatter = class_moments(own[:, None], codes, codes.max() + 1)
@@ -49,9 +49,28 @@ class ScaleFit:
         lowest = max(lowest, self._range[0] / 4) if self.enough else lowest
         return bool(lowest <= np.median(misfit) <= self.limit(len(misfit)))
 
+    def some_fit(self, values: np.ndarray) -> bool:
+        """A fair number of ordinary samples shows the scale is right, however odd the rest."""
+        misfit = self.misfit(values)
+        ordinary = np.count_nonzero((misfit <= self._range[1]) & (misfit >= _BELOW * self.usual))
+        return bool(self.enough and ordinary >= max(3, len(values) / 20))
+
     def explains(self, values: np.ndarray) -> bool:
-        """A conversion must restore the samples' scatter, not just squeeze them onto the mean."""
-        return self.distance(values) < 0.25 + 2 * self._scatter / self.usual / np.sqrt(len(values))
+        """A conversion must restore profile and scatter, not just squeeze values into range."""
+        chance = 1 / np.sqrt(len(values))
+        if self.distance(values) > 0.2 + 2 * chance * self._scatter / self.usual:
+            return False
+        own = self._agreement(self._rows)
+        lowest = np.median(own) - 0.03 - 3 * chance * own.std()
+        return not self.informative or bool(np.median(self._agreement(values)) >= lowest)
+
+    def _agreement(self, values: np.ndarray) -> np.ndarray:
+        """Each sample's correlation with the training profile."""
+        samples = values[:, self.genes]
+        samples = np.nan_to_num(samples - known_mean(samples, axis=1)[:, None])
+        profile = self.mean - self.mean.mean()
+        lengths = np.linalg.norm(samples, axis=1) * np.linalg.norm(profile)
+        return samples @ profile / np.maximum(lengths, 1e-300)
 
     def distance(self, values: np.ndarray) -> float:
         """Ranks conversions that all fit: 0 is the training's own scatter, with no offset."""

@@ -52,7 +52,7 @@ def choose(scores: Scores, recipe: Recipe, *, complete: bool = True) -> list[np.
 def _candidates(scores: Scores, recipe: Recipe) -> list[np.ndarray]:
     usable = np.ones(len(scores.plain), dtype=bool)
     if recipe.allowed is not None:
-        usable = scores.study.named(recipe.allowed)
+        usable = scores.study.genes.named(recipe.allowed)
         if not usable.any():
             raise ValueError("None of the listed genes is in the data. Check the list's names.")
     pools = []

@@ -22,7 +22,7 @@ class Counts:
     """Every array has a row for each sample."""
 
     before: np.ndarray  # x panel genes, as given
-    values: np.ndarray  # x panel genes, as they vote
+    aligned: np.ndarray  # x panel genes, on the training scale
     own: np.ndarray  # x predictors, like the next five
     cast: np.ndarray
     most_voted: np.ndarray
@@ -84,9 +84,8 @@ class Poll:
         aligned = alignment.align(converted)
         before, values = self._on_panel(given), self._on_panel(aligned)
         known = np.isfinite(values)
-        values[:, self.muted] = np.nan
 
-        readings = panel.read(values)
+        readings = panel.read(self.voting(values))
         tallies = panel.tallies(readings)
         cast = np.column_stack([tally.cast for tally in tallies])
         sizes = np.array([len(genes) for genes in panel.members])
@@ -120,6 +119,9 @@ class Poll:
             favours_absent,
             self._seen(converted),
         )
+
+    def voting(self, aligned: np.ndarray) -> np.ndarray:
+        return np.where(self.muted, np.nan, aligned)
 
     def _on_panel(self, shared_values: np.ndarray) -> np.ndarray:
         values = np.full((len(shared_values), len(self.present)), np.nan)

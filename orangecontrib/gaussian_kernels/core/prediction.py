@@ -12,12 +12,12 @@ from .alignment import Align
 from .classes import Label
 from .election import NO_CLASS, Election, Readings, check_election, elect
 from .expression import Expression
+from .genes import gene_names
 from .matching import Annotations, Match, Resolver
 from .panel import Panel
 from .poll import Counts, Poll
 from .predictor import Predictor
 from .shared_genes import SharedGenes
-from .study import gene_names
 from .threads import Progress, no_progress, stage
 from .treatment import Treatment
 
@@ -46,7 +46,9 @@ class Prediction:
         polls: Sequence[Poll],
         counts: Sequence[Counts],
         strictness: str,
+        genes: list[str],
     ) -> None:
+        self.genes = genes  # of the new data
         self.predictors, self.polls, self.counts = list(predictors), polls, counts
         self.election: Election = "votes" if polls[0].weights is None else "weighted"
         self._place = {
@@ -81,6 +83,10 @@ class Prediction:
         panel, member = self._place[id(self.predictors[predictor])]
         return self.polls[panel], self.counts[panel], self.polls[panel].panel.members[member]
 
+    def untestable(self) -> list[Label]:
+        """Classes for which no sample has enough genes."""
+        return [label for code, label in enumerate(self.classes) if self.untested[:, code].all()]
+
     def matches(self, predictor: int) -> list[Match]:
         poll, _, genes = self.place(predictor)
         return [poll.shared.panel_matches[gene] for gene in genes]
@@ -92,8 +98,8 @@ class Prediction:
 
     def readings(self, samples: np.ndarray, predictor: int) -> tuple[np.ndarray, Readings]:
         """A predictor's values in these samples, as they vote, and its curves' heights there."""
-        _, counts, genes = self.place(predictor)
-        values = counts.values[np.ix_(samples, genes)]
+        poll, counts, genes = self.place(predictor)
+        values = poll.voting(counts.aligned[samples])[:, genes]
         return values, Readings.of(
             [gene.curves for gene in self.predictors[predictor].genes], values
         )
@@ -106,7 +112,7 @@ class Prediction:
         if poll.weights is None:
             return Ballot(values[0], heights, readings.votes[rows], None, None)
         contributions = readings.evidence[rows] * poll.weights[genes, None]
-        total = poll.panel.read(counts.values[[sample]]).weighted(poll.weights)[0]
+        total = poll.panel.read(poll.voting(counts.aligned[[sample]])).weighted(poll.weights)[0]
         return Ballot(
             values[0],
             heights,
@@ -215,7 +221,7 @@ def predict(
         counts.append(
             polls[-1].count(stage(progress, number / len(panels), (number + 1) / len(panels)))
         )
-    return Prediction(predictors, polls, counts, strictness)
+    return Prediction(predictors, polls, counts, strictness, genes)
 
 
 def _nothing_matches(panel: Panel, resolver: Resolver, one_of_several: bool) -> str:

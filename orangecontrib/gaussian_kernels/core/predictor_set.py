@@ -1,18 +1,26 @@
 """A list of predictors that predicts and can be saved."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 from . import storage
 from .election import Election
+from .genes import numbered
 from .prediction import Prediction, predict
 from .predictor import Predictor, Validation, panel_id
 
 
 class PredictorSet:
     def __init__(self, predictors: Iterable[Predictor] = ()) -> None:
-        self.predictors = tuple(predictors)
+        """Predictors of one name are numbered."""
+        predictors = list(predictors)
+        names = numbered([predictor.name for predictor in predictors])
+        self.predictors = tuple(
+            p if p.name == name else replace(p, name=name)
+            for p, name in zip(predictors, names, strict=True)
+        )
 
     def __iter__(self) -> Iterator[Predictor]:
         return iter(self.predictors)
@@ -47,12 +55,18 @@ class PredictorSet:
         """Call the samples of X (samples x genes). The options are those of `prediction.predict`."""
         return predict(self.active, X, genes, election=election or self.election, **options)
 
+    def without_samples(self) -> "PredictorSet":
+        """The same predictors without the training samples' names and annotations."""
+        bare = {p.training.id: replace(p.training, samples={}) for p in self}
+        return PredictorSet(replace(p, training=bare[p.training.id]) for p in self)
+
     def save(self, path: str | PathLike[str], *, sample_names: bool = False) -> None:
         """Write JSON. Sample names and annotations may identify patients and are left out."""
         storage.write(path, self.to_json(sample_names=sample_names))
 
     def to_json(self, *, sample_names: bool = False) -> str:
-        return storage.encode(self.predictors, self.validation, sample_names)
+        kept = self if sample_names else self.without_samples()
+        return storage.encode(kept.predictors, self.validation)
 
     @classmethod
     def from_json(cls, text: str) -> "PredictorSet":

@@ -61,7 +61,7 @@ def record(scores: Scores, discount: float) -> Training:
     annotations = tuple(
         {
             key: text
-            for key, text in study.annotations(gene).items()
+            for key, text in study.genes.annotations(gene).items()
             if len(text) <= _LONGEST_IDENTIFIER
         }
         for gene in genes
@@ -80,7 +80,7 @@ def record(scores: Scores, discount: float) -> Training:
         study.data.shape[1],
         study.treatment,
         kept.codes,
-        Reference(tuple(study.names[gene] for gene in genes), annotations, roles, values),
+        Reference(tuple(study.genes.names[gene] for gene in genes), annotations, roles, values),
         marks,
         discount,
         {key: [str(column[row]) for row in kept.rows] for key, column in notes.samples.items()},
@@ -89,7 +89,7 @@ def record(scores: Scores, discount: float) -> Training:
 
 def _reference_genes(scores: Scores) -> tuple[np.ndarray, np.ndarray]:
     """Genes, the most variable first, and their roles. Column order plays no part."""
-    names = scores.study.names
+    names = scores.study.genes.names
     spread = scores.spread[:, 1]
     usable = (spread > 0) & np.isfinite(scores.plain[:, 0]) & ~repeated(names)
     lots = np.array([zlib.crc32(name.encode(errors="replace")) for name in names])

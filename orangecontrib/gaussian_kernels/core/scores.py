@@ -65,7 +65,7 @@ class Scores:
         means = self.means[genes]
         distance = np.delete(np.abs(means - means[:, [code]]), code, axis=1).min(axis=1)
         # Rounding keeps float noise, which follows the column order, from deciding.
-        names = np.array([self.study.genes[gene] for gene in genes])
+        names = self.study.genes.alphabetical[genes]
         return genes[np.lexsort((names, -distance.round(3), -key[genes].round(4)))][:top]
 
 

@@ -49,9 +49,7 @@ def read(path: str | PathLike[str]) -> str:
         raise ValueError("This is no predictor file: it is not UTF-8 text.") from None
 
 
-def encode(
-    predictors: Sequence[Predictor], validation: Validation | None, sample_names: bool
-) -> str:
+def encode(predictors: Sequence[Predictor], validation: Validation | None) -> str:
     trainings: dict[str, Training] = {}
     for predictor in predictors:
         trainings.setdefault(predictor.training.id, predictor.training)
@@ -60,7 +58,7 @@ def encode(
         "version": VERSION,
         "validation": validation and asdict(validation),
         "predictors": [_encode_predictor(predictor) for predictor in predictors],
-        "trainings": [_encode_training(training, sample_names) for training in trainings.values()],
+        "trainings": [_encode_training(training) for training in trainings.values()],
     }
     return _pretty(document) + "\n"
 
@@ -109,7 +107,7 @@ def _encode_predictor(predictor: Predictor) -> dict[str, Any]:
     }
 
 
-def _encode_training(training: Training, sample_names: bool) -> dict[str, Any]:
+def _encode_training(training: Training) -> dict[str, Any]:
     reference = training.reference
     return {
         "id": training.id,
@@ -122,7 +120,7 @@ def _encode_training(training: Training, sample_names: bool) -> dict[str, Any]:
         "treatment": asdict(training.treatment),
         "discount": training.discount,
         "row_classes": training.codes.tolist(),
-        "samples": {key: list(texts) for key, texts in training.samples.items() if sample_names},
+        "samples": {key: list(texts) for key, texts in training.samples.items()},
         "reference": {
             "genes": list(reference.genes),
             "annotations": [dict(known) for known in reference.annotations],

@@ -10,7 +10,7 @@ from .classes import SAMPLED_ROWS, Label
 from .curves import Curves, rounded
 from .election import Election, check_election
 from .folds import assign_folds
-from .panels import Recipe, choose, stand_ins
+from .panels import MAX_GENES_PER_CLASS, Recipe, choose, stand_ins
 from .predictor import Gene, Predictor
 from .predictor_set import PredictorSet
 from .record import Training, record
@@ -72,31 +72,39 @@ class Trainer:
         """A hand-picked predictor of the named genes."""
         if label not in self.training.labels:
             raise ValueError(f"The training data have no class '{label}'.")
-        if not genes:
-            raise ValueError("A predictor needs at least one gene.")
+        if not 0 < len(genes) <= MAX_GENES_PER_CLASS:
+            raise ValueError(f"A predictor needs 1 to {MAX_GENES_PER_CLASS:,} genes.")
         made = tuple(gene for _, gene in self._genes(self._columns(list(dict.fromkeys(genes)))))
         code = self.training.labels.index(label)
         return Predictor(name, code, made, self.training, hand_picked=True)
 
-    def retrained(self, predictor: Predictor, genes: Sequence[str] | None = None) -> Predictor:
-        """The predictor with curves from this study, and optionally with other genes."""
-        new = self.predictor(predictor.name, predictor.label, genes or predictor.gene_names)
+    def retrained(self, predictor: Predictor) -> Predictor:
+        """The same genes, with curves from this study."""
+        new = self.predictor(predictor.name, predictor.label, predictor.gene_names)
         return replace(new, enabled=predictor.enabled, election=predictor.election)
+
+    def swapped(self, predictor: Predictor, gene: str, stand_in: str) -> Predictor:
+        """For a predictor of this study: the other genes keep their curves."""
+        ((_, new),) = self._genes(self._columns([stand_in]))
+        genes = tuple(new if old.name == gene else old for old in predictor.genes)
+        return replace(predictor, genes=genes, hand_picked=True)
 
     def stand_ins(self, predictor: Predictor, gene: str, count: int = 8) -> list[tuple[str, float]]:
         """Names and scores of good genes, outside the predictor, that behave like `gene`."""
         code = self.training.labels.index(predictor.label)
         taken = self._columns(predictor.gene_names)
         found = stand_ins(self.scores, code, taken, count)[predictor.gene_names.index(gene)]
-        return [(self.scores.study.names[g], float(self.scores.decisive[g, code])) for g in found]
+        return [
+            (self.scores.study.genes.names[g], float(self.scores.decisive[g, code])) for g in found
+        ]
 
     def _columns(self, genes: Sequence[str]) -> np.ndarray:
-        columns = self.scores.study.columns
+        columns = self.scores.study.genes.columns
         if absent := [gene for gene in genes if gene not in columns]:
             raise ValueError(f"The training data lack {', '.join(absent[:5])}.")
         found = np.array([columns[gene] for gene in genes])
         if len(gappy := found[np.isnan(self.scores.plain[found, 0])]):
-            name = self.scores.study.names[gappy[0]]
+            name = self.scores.study.genes.names[gappy[0]]
             raise ValueError(f"{name} misses more than half of a class's values and has no curves.")
         return found
 
@@ -111,8 +119,8 @@ class Trainer:
             (
                 gene,
                 Gene(
-                    study.names[gene],
-                    study.annotations(gene),
+                    study.genes.names[gene],
+                    study.genes.annotations(gene),
                     curves[i],
                     kept[:, i],
                     tuple(scores[i]),

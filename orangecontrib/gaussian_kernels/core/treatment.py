@@ -61,9 +61,11 @@ class Treatment:
     def keeps_zeros(self) -> bool:
         return self.kind != "intensities"
 
-    def apply(self, X: Any) -> Any:
-        """A treated copy of a whole matrix. Sparse stays sparse."""
-        factors = self.factors(X)
+    def apply(self, X: Any, factors: np.ndarray | None = None) -> Any:
+        """The treated matrix; sparse stays sparse. A part of the genes needs all genes' factors."""
+        if self.kind == "none":
+            return X
+        factors = self.factors(X) if factors is None else factors
         if not sp.issparse(X):
             return self.on_values(X, None if factors is None else factors[:, None])
         if not self.keeps_zeros:
@@ -92,9 +94,10 @@ def recognise(X: Any) -> Kind:
     low, median, high = np.quantile(values, [0.01, 0.5, 0.99], method="nearest")
     # A long right tail that starts near zero: neither a log scale nor an offset gives one.
     skewed = high - median > 2.5 * (median - low) and high > 3 * abs(median)
+    dense = not sp.issparse(X)
     large = high > ABOVE_ANY_LOG
     if values.min() < 0:
-        return "intensities" if skewed and high > 10 * ABOVE_ANY_LOG else "none"
+        return "intensities" if skewed and high > 10 * ABOVE_ANY_LOG and dense else "none"
     has_zeros = sp.issparse(X) or np.mean(values == 0) > 0.01
     whole = np.mean(values == np.rint(values)) > 0.999
     # Whole numbers below 10 are as likely grades or genotypes, unless most values are zero.

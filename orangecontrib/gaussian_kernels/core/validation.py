@@ -1,7 +1,6 @@
 """Cross-validate panel size, width and election, choosing genes anew in every fold."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -14,9 +13,12 @@ from .classes import Classes, is_known
 from .election import ELECTIONS, Election
 from .folds import assign_folds
 from .panels import Recipe, choose
+from .predictor import Validation, panel_id
+from .predictor_set import PredictorSet
 from .scores import score
 from .study import Study
-from .threads import Progress, no_progress, thread_map
+from .threads import Progress, no_progress, stage, thread_map
+from .training import Trainer
 from .trial import Trial
 from .weights import sharpness
 from .widths import Width
@@ -97,11 +99,24 @@ class PanelSizes:
         recipe = replace(self.recipe, genes_per_class=SIZES[setting.size])
         return recipe, ELECTIONS[setting.election], self.widths[setting.width]
 
+    def predictors(
+        self, size: int, method: str = "", progress: Progress = no_progress
+    ) -> tuple[PredictorSet, Trainer]:
+        """Predictors of that size from all samples, carrying their estimate of error."""
+        recipe, election, width = self.choices(self.best_at(size))
+        scores = score(self.study, width, progress=stage(progress, 0, 0.3))
+        trainer = Trainer.of(scores, stage(progress, 0.3, 1))
+        predictors, estimate = trainer.automatic(recipe, election), self.estimate(size)
+        validation = Validation(panel_id(predictors), estimate.error, *estimate.interval, method)
+        return PredictorSet(replace(p, validation=validation) for p in predictors), trainer
+
     def stability(self, setting: Setting) -> list[Counter[str]]:
         """For each class, in how many folds each gene was chosen."""
         folds, size = self.panels[setting.width], SIZES[setting.size]
         return [
-            Counter(self.study.names[gene] for panels in folds for gene in panels[code][:size])
+            Counter(
+                self.study.genes.names[gene] for panels in folds for gene in panels[code][:size]
+            )
             for code in range(len(self.study.classes.labels))
         ]
 
@@ -119,7 +134,7 @@ def panel_sizes(
     width: Width | None = None,
     recipe: Recipe | None = None,
     *,
-    groups: Sequence[Any] | None = None,
+    groups: Any = None,
     progress: Progress = no_progress,
 ) -> PanelSizes:
     """`groups` names each table row's patient or batch; a group is never split between folds."""
@@ -230,7 +245,7 @@ def _hold_out(
     return np.array([[trial.results(size, e) for e in ELECTIONS] for size in SIZES]), panels
 
 
-def _checked_folds(classes: Classes, groups: Sequence[Any] | None) -> np.ndarray:
+def _checked_folds(classes: Classes, groups: Any) -> np.ndarray:
     codes = None
     if groups is not None:
         names = np.asarray(groups)[classes.rows]

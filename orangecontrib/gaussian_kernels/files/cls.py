@@ -2,7 +2,8 @@
 
 import re
 
-from .matrix import Remarks, listed
+from ..phrases import listed
+from .matrix import Remarks
 
 
 def is_cls(lines: list[str]) -> bool:

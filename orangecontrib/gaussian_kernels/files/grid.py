@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from ..phrases import counted
 from . import limits
-from .matrix import counted
 
 
 @dataclass

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from ..phrases import listed
 from . import limits
-from .matrix import Annotations, Matrix, annotate, listed
+from .matrix import Annotations, Matrix, annotate
 
 DAMAGED = "The file is damaged or is not an .h5ad file. Write it again with a current anndata."
 PARTS = ("X", "obs", "var")

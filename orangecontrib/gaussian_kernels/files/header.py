@@ -1,7 +1,8 @@
 """Find the column names among titles, comments and footnotes."""
 
+from ..phrases import listed, shorten
 from .grid import Grid
-from .matrix import Remarks, listed, shorten
+from .matrix import Remarks
 from .numbers import NUMBER_LIKE
 from .vocabulary import is_heading
 

@@ -40,17 +40,3 @@ def annotate(annotations: Annotations, name: str, cells: Iterable[str]) -> None:
             copy += 1
     missing = ("na", "n/a", "#n/a", "nan", "null", "<na>", "?")
     annotations[free] = ["" if cell.lower() in missing else cell for cell in cells]
-
-
-def shorten(text: str, length: int = 60) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
-def listed(names: Iterable[str], most: int = 8) -> str:
-    names = list(names)
-    shown = ", ".join(shorten(name) for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..phrases import shorten
 from . import limits
 from .grid import Grid
-from .matrix import Remarks, shorten
+from .matrix import Remarks
 
 MISSING = ["", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "<NA>", "null", "NULL"]
 MISSING += ["Null", "None", "none", "?", "-", "--", "–", "—", ".", "ND", "n.d.", "n.a."]

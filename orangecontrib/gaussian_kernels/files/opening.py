@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
+from ..phrases import counted, listed
 from . import limits
 from .cls import is_cls
 from .excel import read_workbook
@@ -17,7 +18,7 @@ from .geo import is_geo, read_geo
 from .grid import split_lines
 from .h5ad import read_h5ad
 from .limits import part
-from .matrix import Matrix, Remarks, annotate, counted, listed
+from .matrix import Matrix, Remarks, annotate
 from .names import short_names
 from .plain import read_plain
 from .text import read_lines

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
+from ..phrases import listed
 from . import limits, orientation
 from . import vocabulary as words
 from .grid import Grid
 from .header import split_header
-from .matrix import Annotations, Matrix, Remarks, annotate, listed
+from .matrix import Annotations, Matrix, Remarks, annotate
 from .numbers import NUMBER_LIKE, parse_numbers
 from .roles import find_roles
 from .vocabulary import is_a, is_heading

@@ -3,13 +3,14 @@
 from collections import Counter
 from pathlib import Path
 
+from ..phrases import counted, listed
 from . import limits
 from .cls import is_cls, read_cls
 from .excel import read_workbook
 from .geo import is_geo, read_geo
 from .grid import Grid, split_lines
 from .header import split_header
-from .matrix import Annotations, Remarks, annotate, counted, listed
+from .matrix import Annotations, Remarks, annotate
 from .names import loose
 from .opening import explained, is_workbook
 from .text import read_lines

@@ -17,11 +17,12 @@ from Orange.data import (
 from Orange.data.util import get_unique_names, get_unique_names_duplicates
 from Orange.misc.collections import natural_sorted
 
+from ..phrases import counted, listed
 from ..tables import ORIGINAL_NAME
 from . import limits
 from . import vocabulary as words
 from .classes import ClassChoice, class_choices, likeliest
-from .matrix import Annotations, Matrix, Remarks, annotate, counted, listed
+from .matrix import Annotations, Matrix, Remarks, annotate
 from .names import MAX_CLASSES
 from .sheet import read_sheet
 from .vocabulary import is_a, key

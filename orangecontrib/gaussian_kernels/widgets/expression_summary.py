@@ -5,7 +5,7 @@ from html import escape
 import numpy as np
 from Orange.data import Table
 
-from ..files.matrix import counted, shorten
+from ..phrases import counted, shorten
 from .expression_loading import Loaded
 from .wording import treatment_sentence
 
@@ -59,11 +59,6 @@ def summary_html(loaded: Loaded) -> str:
         lines.append(treatment_sentence(loaded.treatment))
     lines += [escape(note) for note in remarks.notes]
     return "".join(f"<div style='margin-bottom: 3px'>{line}</div>" for line in lines)
-
-
-def message(text: str) -> str:
-    """The status bar shows a message as text but the canvas as HTML, so no escaping fits both."""
-    return "See the summary at the top of the widget." if "<" in text else text
 
 
 def problem_html(problem: str) -> str:

@@ -20,13 +20,15 @@ from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin
 from Orange.widgets.widget import Msg, Output, OWWidget
 
 from ..datasets import EXAMPLES
-from ..files.matrix import Matrix, listed, shorten
+from ..files.matrix import Matrix
+from ..phrases import listed, shorten
 from . import expression_summary as summary
 from . import icon_path
 from .expression_chooser import FileChooser, fill, short_combo
 from .expression_loading import Loaded, Request, file_of, load, relocated
 from .expression_plot import SpreadPlot
 from .expression_preview import PreviewModel
+from .markup import as_message
 from .wording import TREATMENT_CHOICES, treatment_sentence
 
 TABLES = "*.txt *.tsv *.tab *.csv *.xlsx *.xls *.gz"
@@ -189,16 +191,16 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
         self._matrix = loaded.matrix
         self._show(loaded, summary.summary_html(loaded))
         if loaded.problem:
-            self.Error.unreadable(summary.message(loaded.problem))
+            self.Error.unreadable(as_message(loaded.problem))
         if warnings := loaded.reading.remarks.warnings:
-            self.Warning.check(summary.message("\n".join(warnings)))
+            self.Warning.check(as_message("\n".join(warnings)))
         if loaded.treatment.kind != "none":
             self.Information.treated(treatment_sentence(loaded.treatment))
 
     def on_exception(self, error: Exception) -> None:
         problem = str(error) if isinstance(error, ValueError) else f"Reading failed: {error!r}"
         self._show(None, summary.problem_html(problem))
-        self.Error.unreadable(summary.message(problem))
+        self.Error.unreadable(as_message(problem))
 
     def _show(self, loaded: Loaded | None, html: str) -> None:
         """Bring the screen and the output to one state."""

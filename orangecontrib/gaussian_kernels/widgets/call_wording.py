@@ -1,0 +1,117 @@
+"""What a prediction found, in sentences."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from ..core import Prediction
+from ..core.alignment import NO_DEPTH
+from ..core.cohort import SMALLEST_COHORT
+from ..core.matching import EXACT, Match
+from ..core.poll import Poll
+from ..phrases import counted, listed
+from .calls import OTHER, RIGHT, WRONG, Calls
+
+
+def headline(calls: Calls) -> list[str]:
+    result, verdict = calls.result, calls.verdict
+    called = result.called
+    reasons = Counter(
+        "between two classes" if r.startswith("between ") else r for r in result.reason[~called]
+    )
+    withheld = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
+    lines = [
+        f"{called.sum():,} of {counted(len(called), 'sample')} called."
+        + f" Withheld: {withheld}." * bool(reasons)
+    ]
+    judged, checks = np.isin(verdict, (RIGHT, WRONG)), []
+    if judged.any():
+        right = verdict == RIGHT
+        checks.append(
+            f"Of {counted(judged.sum(), 'sample')} of known class, {(judged & called).sum():,} called "
+            f"({called[judged].mean():.0%}): {(right & called).sum():,} right, {(judged & called & ~right).sum():,} wrong."
+        )
+    if (other := verdict == OTHER).any():
+        checks.append(
+            f"Of {other.sum():,} from other classes, {(other & ~called).sum():,} withheld."
+        )
+    if seen := result.is_training.sum():
+        checks.append(f"Left out of accuracy: {counted(seen, 'training sample')}.")
+    return lines + [" ".join(checks)] * bool(checks)
+
+
+def alignment_sentence(poll: Poll, checked: bool) -> str:
+    """`checked` is False where the user switched alignment off."""
+    alignment, labels = poll.alignment, poll.panel.training.labels
+    if alignment.fault == NO_DEPTH:
+        return "These are counts of too few genes to tell each sample's depth. Give the counts of all genes."
+    steps = [alignment.conversion.name] * bool(alignment.conversion.name)
+    if alignment.per_sample:
+        steps.append("normalised sample by sample against the training profile (LOWESS)")
+    if alignment.cohort:
+        mix = listed(
+            (
+                f"{share:.0%} {label}"
+                for share, label in zip(alignment.cohort.mix, labels, strict=True)
+            ),
+            8,
+        )
+        steps.append(f"aligned gene by gene, for an estimated mix of {mix}")
+    done = f"The values were {', then '.join(steps)}." if steps else ""
+    if alignment.fault:
+        few = poll.shared.data.shape[0] < SMALLEST_COHORT
+        remedy = (
+            f" Gene by gene alignment needs {SMALLEST_COHORT} or more samples of mixed classes."
+            * few
+        )
+        return f"{done} They {'still ' * bool(done)}do not fit the training scale.{remedy}".strip()
+    if alignment.cohort and not alignment.cohort.callable.all():
+        done += " The cohort may hold a single class, which alignment would split. Add samples of the other classes."
+    if poll.muted.any():
+        done += (
+            f" {counted(poll.muted.sum(), 'gene')} did not hold up in this cohort and cast no vote."
+        )
+    return done or (
+        "The values are on the training scale and were left alone."
+        if checked
+        else "The values were left alone."
+    )
+
+
+def match_text(match: Match, names: list[str]) -> str:
+    """`names` are the data's gene names."""
+    if match.ambiguous:
+        return f"ambiguous, not used: {listed(match.ambiguous)}"
+    if not match.columns:
+        return "missing; a spreadsheet may have made it a date" if match.date_prone else "missing"
+    found = listed(names[column] for column in match.columns)
+    return f"{'mean of ' * (len(match.columns) > 1)}{found}, by {match.how}"
+
+
+def matching(result: Prediction) -> tuple[str, list[str]]:
+    """A sentence on the genes that were found, and warnings about the others."""
+    matches = {
+        gene: match
+        for index, predictor in enumerate(result.predictors)
+        for gene, match in zip(predictor.gene_names, result.matches(index), strict=True)
+    }
+    ways = Counter(match.how for match in matches.values() if match.columns)
+    how = (
+        "by name" if set(ways) == {EXACT} else ", ".join(f"{n} by {way}" for way, n in ways.items())
+    )
+    sentence = f"{ways.total()} of {counted(len(matches), 'gene')} matched {how}."
+    if repeats := sum(len(match.columns) > 1 for match in matches.values()):
+        sentence += f" For {repeats} that the data repeat, the mean is used."
+    groups: dict[str, list[Any]] = {
+        "Missing genes": [g for g, m in matches.items() if not m.columns and not m.ambiguous],
+        "Ambiguous genes, not used": [g for g, m in matches.items() if m.ambiguous],
+        "A spreadsheet seems to have turned these into dates": [
+            g for g, m in matches.items() if m.date_prone
+        ],
+        "Too few genes to test for": result.untestable(),
+        "Unreliable, with under 5 training samples": [
+            p.name for p in result.predictors if p.unreliable
+        ],
+    }
+    return sentence, [f"{title}: {listed(names, 10)}." for title, names in groups.items() if names]

@@ -1,0 +1,317 @@
+"""The Class Predictors widget."""
+
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtGui import QIcon, QKeySequence
+from AnyQt.QtWidgets import QAction, QCheckBox, QFileDialog, QWidget
+from Orange.base import Model
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Msg, MultiInput, Output, OWWidget
+
+from ..core import Predictor, PredictorSet, load
+from ..learner import GaussianKernelsModel
+from ..phrases import listed
+from . import icon_path, wording
+from .colors import RED, color_of, swatch
+from .controls import button, note, row, split
+from .details import Details
+from .grid import Column, Grid
+from .markup import as_message
+from .offer import pack, unpack
+from .shelf import Edits, Entry, Shelf
+
+FILE_FILTER = "Predictors (*.json);;All files (*)"
+
+
+class OWClassPredictors(OWWidget):
+    name = "Class Predictors"
+    description = "Keep, edit, save and load class predictors."
+    icon = icon_path("ClassPredictors")
+    priority = 30
+    keywords = "class predictors, signature, panel, save, load"
+
+    class Inputs:
+        predictors = MultiInput("Predictors", PredictorSet, filter_none=True)
+
+    class Outputs:
+        predictors = Output("Predictors", PredictorSet, default=True, dynamic=False)
+        model = Output("Model", Model, dynamic=False)
+
+    class Error(OWWidget.Error):
+        failed = Msg("{}")
+
+    class Warning(OWWidget.Warning):
+        stale = Msg("The training data of {} changed. Press Retrain to update the curves.")
+
+    marks: dict[str, dict[str, Any]] = Setting({}, schema_only=True)
+    kept: dict[str, Any] = Setting({}, schema_only=True)
+    sample_names: bool = Setting(False, schema_only=True)
+
+    want_control_area = False
+    graph_name = "details.chart.sheet"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.inputs_now: list[PredictorSet] = []
+        self.shelf = Shelf(Edits(self.marks, unpack(self.kept)))
+        self.entries: list[Entry] = []
+        self._packed: tuple[Any, bool] = (self.shelf.edits.kept, self.sample_names)
+        self._folder = ""
+        self.settingsAboutToBePacked.connect(self._pack)
+
+        self.grid = Grid(many=True, sortable=False)
+        self.grid.chosen.connect(self._show_details)
+        # Queued, since the handler rebuilds the table that is still finishing the edit.
+        self.grid.model().edited.connect(self._on_edited, Qt.QueuedConnection)
+        self.details = Details()
+        self.details.dropped.connect(self.drop_gene)
+        self.details.swapped.connect(self.swap_gene)
+        self.summary = note()
+        listing = row(self.grid, self._buttons(), self.summary, vertical=True, stretch=0)
+        self.mainArea.layout().addWidget(split(Qt.Vertical, (listing, 230), (self.details, 400)))
+        for keys, action in ((QKeySequence.Undo, self.undo), (QKeySequence.Delete, self.delete)):
+            self.addAction(
+                QAction(
+                    self, shortcut=QKeySequence(keys), triggered=lambda _=False, do=action: do()
+                )
+            )
+        self._update()
+
+    def _buttons(self) -> QWidget:
+        self.save_button = button("Save…", self._ask_save)
+        self.rename_button = button(
+            "Rename", lambda: self.grid.edit(self.grid.currentIndex().siblingAtColumn(0))
+        )
+        self.delete_button = button("Delete", self.delete)
+        self.undo_button = button("Undo", self.undo)
+        self.restore_button = button("Restore Deleted", self.restore)
+        self.retrain_button = button(
+            "Retrain", self.retrain, "Fit the same genes to the changed data"
+        )
+        self.names_box = QCheckBox("Save sample names", checked=self.sample_names)
+        self.names_box.setToolTip(
+            "Sample names and annotations may identify patients.\nFiles and workflows hold them only if this is ticked."
+        )
+        self.names_box.toggled.connect(lambda on: setattr(self, "sample_names", on))
+        edits = (
+            self.rename_button,
+            self.delete_button,
+            self.undo_button,
+            self.restore_button,
+            self.retrain_button,
+        )
+        return row(
+            *edits,
+            QWidget(),
+            self.names_box,
+            button("Load…", self._ask_load),
+            self.save_button,
+            stretch=len(edits),
+        )
+
+    def sizeHint(self) -> QSize:
+        return QSize(1080, 640)
+
+    @Inputs.predictors
+    def set_predictors(self, index: int, predictors: PredictorSet) -> None:
+        self.inputs_now[index] = predictors
+
+    @Inputs.predictors.insert
+    def insert_predictors(self, index: int, predictors: PredictorSet) -> None:
+        self.inputs_now.insert(index, predictors)
+
+    @Inputs.predictors.remove
+    def remove_predictors(self, index: int) -> None:
+        del self.inputs_now[index]
+
+    def handleNewSignals(self) -> None:
+        self.shelf.receive(self.inputs_now)
+        self._update()
+
+    def predictors(self) -> PredictorSet:
+        return PredictorSet(entry.predictor for entry in self.entries)
+
+    def _on_edited(self, item: int, value: str | bool) -> None:
+        if item >= len(self.entries):
+            return
+        entry = self.entries[item]
+        if isinstance(value, bool):
+            self.shelf.mark(entry.key, enabled=value)
+        elif value.strip() not in ("", entry.predictor.name):
+            self.shelf.mark(entry.key, name=value.strip())
+        self._update()
+
+    def delete(self) -> None:
+        if keys := [self.entries[item].key for item in self.grid.selected()]:
+            self.shelf.delete(keys)
+            self._update()
+
+    def undo(self) -> None:
+        self.shelf.undo()
+        self._update()
+
+    def restore(self) -> None:
+        self.shelf.restore()
+        self._update()
+
+    def drop_gene(self, gene: str) -> None:
+        if entry := self.details.entry:
+            self.shelf.keep({entry.key: entry.predictor.without(gene)})
+            self._update()
+
+    def swap_gene(self, gene: str, stand_in: str) -> None:
+        if (entry := self.details.entry) and entry.trainer:
+            self.shelf.keep({entry.key: entry.trainer.swapped(entry.predictor, gene, stand_in)})
+            self._update()
+
+    def retrain(self) -> None:
+        retrained, problems = {}, []
+        for entry in self.entries:
+            try:
+                if entry.stale and entry.trainer:
+                    retrained[entry.key] = entry.trainer.retrained(entry.predictor)
+            except ValueError as error:
+                problems.append(f"{entry.predictor.name} was not retrained. {error}")
+        if retrained:
+            self.shelf.keep(retrained)
+        self._update()
+        self.Error.failed(as_message("\n".join(problems)), shown=bool(problems))
+
+    def _ask_load(self) -> None:
+        for path in QFileDialog.getOpenFileNames(
+            self, "Load Predictors", self._start_folder(), FILE_FILTER
+        )[0]:
+            if not self.load(path):
+                break
+
+    def _ask_save(self) -> None:
+        start = str(Path(self._start_folder(), "predictors.json"))
+        if path := QFileDialog.getSaveFileName(self, "Save Predictors", start, FILE_FILTER)[0]:
+            self.save(path)
+
+    def _start_folder(self) -> str:
+        return self._folder or self.workflowEnv().get("basedir") or str(Path.home())
+
+    def load(self, path: str) -> bool:
+        self._folder = str(Path(path).parent)
+        try:
+            self.shelf.add(load(path))
+        except (OSError, ValueError) as error:
+            self._fail(f"{Path(path).name} was not loaded.", error)
+            return False
+        self._update()
+        return True
+
+    def save(self, path: str) -> None:
+        self._folder = str(Path(path).parent)
+        self.Error.failed.clear()
+        try:
+            self.predictors().save(path, sample_names=self.sample_names)
+        except (OSError, ValueError) as error:
+            self._fail(f"{Path(path).name} was not saved.", error)
+
+    def _fail(self, what: str, error: Exception) -> None:
+        self.Error.failed(as_message(f"{what} {getattr(error, 'strerror', None) or error}"))
+
+    def _pack(self) -> None:
+        edits = self.shelf.edits
+        self.marks = {key: dict(marks) for key, marks in edits.marks.items()}
+        if self._packed[0] is not edits.kept or self._packed[1] != self.sample_names:
+            live = {entry.key: entry.predictor for entry in self.entries}
+            self.kept = pack({key: live[key] for key in edits.kept}, self.sample_names)
+            self._packed = (edits.kept, self.sample_names)
+
+    def _update(self) -> None:
+        chosen = {self.entries[item].key for item in self.grid.selected()}
+        self.entries = entries = self.shelf.entries()
+        self.grid.show_items(_columns(entries), len(entries))
+        self.grid.select([item for item, entry in enumerate(entries) if entry.key in chosen] or [0])
+        self._show_details()
+
+        stale = [entry.predictor.name for entry in entries if entry.stale]
+        self.Error.clear()
+        self.Warning.stale(as_message(listed(stale)), shown=bool(stale))
+        self.retrain_button.setVisible(bool(stale))
+        self.restore_button.setVisible(bool(self.shelf.deleted()))
+        self.undo_button.setEnabled(bool(self.shelf.history))
+        self.save_button.setEnabled(bool(entries))
+        predictors = self.predictors()
+        self.summary.setText(_summary(predictors))
+        self.summary.setVisible(bool(self.summary.text()))
+        self.Outputs.predictors.send(predictors if predictors.active else None)
+        self.Outputs.model.send(
+            GaussianKernelsModel(predictors.without_samples()) if predictors.active else None
+        )
+
+    def _show_details(self) -> None:
+        item = self.grid.current()
+        self.details.show_entry(None if item is None else self.entries[item])
+        self.rename_button.setEnabled(item is not None)
+        self.delete_button.setEnabled(item is not None)
+
+    def send_report(self) -> None:
+        rows = [["Name", "Class", "Genes", "Notes"]]
+        for entry in self.entries:
+            p = entry.predictor
+            rows.append([p.name, str(p.label), ", ".join(p.gene_names), _notes(entry)])
+        self.report_table("Predictors", [list(map(escape, cells)) for cells in rows], header_rows=1)
+        if validation := self.predictors().validation:
+            self.report_paragraph("Validation", escape(validation.method))
+        if self.details.chart.plots:
+            self.report_plot()
+
+
+def _summary(predictors: PredictorSet) -> str:
+    if not len(predictors):
+        return "Link Gaussian Kernels or Panel Size to this widget, or load a file of predictors."
+    if found := predictors.validation:
+        return f"{wording.validation_sentence(found.error, found.low, found.high)}, from Panel Size. An edit ends that."
+    return ""
+
+
+def _notes(entry: Entry) -> str:
+    predictor: Predictor = entry.predictor
+    notes = {
+        "training data changed": entry.stale,
+        "unreliable: under 5 samples": predictor.unreliable,
+        "switched off": not predictor.enabled,
+        "from a file": entry.key.startswith("file/"),
+        "hand-picked": predictor.hand_picked,
+        "weighted": predictor.election == "weighted",
+    }
+    return "; ".join(text for text, applies in notes.items() if applies)
+
+
+def _columns(entries: list[Entry]) -> list[Column]:
+    predictors, magnifier = [entry.predictor for entry in entries], QIcon(icon_path("Magnifier"))
+    return [
+        Column(
+            "Name",
+            lambda i: predictors[i].name,
+            "Untick a predictor to switch it off",
+            checked=lambda i: predictors[i].enabled,
+            editable=True,
+        ),
+        Column(
+            "Class",
+            lambda i: str(predictors[i].label),
+            icon=lambda i: swatch(color_of(predictors[i])),
+        ),
+        Column("Genes", lambda i: str(len(predictors[i].genes)), numeric=True),
+        Column(
+            "Details",
+            lambda _: "",
+            icon=lambda _: magnifier,
+            tip=lambda _: "Show the details below",
+        ),
+        Column("Trained on", lambda i: predictors[i].training.name),
+        Column(
+            "Notes",
+            lambda i: _notes(entries[i]),
+            stretch=True,
+            color=lambda i: RED if entries[i].stale or predictors[i].unreliable else None,
+        ),
+    ]

@@ -1,0 +1,442 @@
+"""The Gaussian Kernels widget."""
+
+import uuid
+from dataclasses import replace
+from html import escape
+from typing import Any
+
+import numpy as np
+from AnyQt.QtCore import QSize, Qt, QTimer
+from AnyQt.QtWidgets import QLabel, QLineEdit
+from Orange.base import Learner
+from Orange.data import DiscreteVariable, Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
+from orangewidget.utils.signals import LazyValue
+
+from ..core import Predictor, PredictorSet, Width
+from ..core.chance import BELIEVABLE, Chance
+from ..core.training import fit_curves
+from ..learner import GaussianKernelsLearner
+from ..phrases import counted, listed, shorten
+from ..tables import annotation_variables
+from . import icon_path, wording
+from .chart import MOST_CHARTS, CurveChart, Drawing, Ticks
+from .colors import swatch
+from .controls import Choice, ask_genes, button, form, row, split
+from .gene_list import GeneList
+from .kernel_controls import KernelControls
+from .kernel_work import Work, compute, score_table, selected_data, shuffle
+from .line_plots import ChancePlot
+from .markup import as_message
+from .offer import Offer, pack, unpack
+from .own_predictors import OwnPredictors
+from .tasks import SideTask, WorkingWidget
+
+DRAG_MILLISECONDS = 150  # between scorings while the width is dragged
+
+
+class OWGaussianKernels(WorkingWidget):
+    name = "Gaussian Kernels"
+    description = "Find the genes that set each class apart, and make predictors of them."
+    icon = icon_path("GaussianKernels")
+    priority = 20
+    keywords = "gaussian kernels, markers, rank, genes, density, differential expression"
+
+    class Inputs:
+        data = Input("Data", Table)
+
+    class Outputs:
+        predictors = Output("Predictors", PredictorSet, default=True, dynamic=False)
+        learner = Output("Learner", Learner, dynamic=False)
+        selected = Output("Selected Genes", Table, default=True)
+        scores = Output("Scores", Table)
+
+    class Warning(WorkingWidget.Warning):
+        refused = Msg("{}")
+
+    class Information(OWWidget.Information):
+        treated = Msg("{}")
+
+    class_name: str = Setting("", schema_only=True)
+    left_out: list[str] = Setting([], schema_only=True)
+    covariates: list[str] = Setting([], schema_only=True)
+    values: str = Setting("auto", schema_only=True)
+    width_rule: str = Setting("scott", schema_only=True)
+    typed_width: float = Setting(0.5, schema_only=True)
+    scale: float = Setting(1.0, schema_only=True)
+    genes_per_class: int = Setting(10, schema_only=True)
+    pool: str = Setting("all", schema_only=True)
+    allowed: list[str] = Setting([], schema_only=True)
+    diverse: bool = Setting(True, schema_only=True)
+    election: str = Setting("votes", schema_only=True)
+    shown_class: str = Setting("", schema_only=True)
+    selection: list[str] = Setting([], schema_only=True)  # empty means the best gene
+    hand_picked: dict[str, Any] = Setting({}, schema_only=True)
+    origin: str = Setting("", schema_only=True)  # lets edits downstream find their predictors
+
+    graph_name = "chart.sheet"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.origin = self.origin or uuid.uuid4().hex
+        self.data: Table | None = None
+        self.work = Work()
+        self.shown = Work()  # what the list shows; it lags behind `work` during a drag
+        self.chance: Chance | None = None
+        self.shuffler = SideTask(self)
+        self.shuffler.done.connect(self._on_chance)
+        self.shuffler.advanced.connect(
+            lambda done: self.chance_plot.show_note(f"Shuffling labels… {done}%")
+        )
+        self.drag_timer = QTimer(
+            self, singleShot=True, interval=DRAG_MILLISECONDS, timeout=self.refresh
+        )
+
+        self.panel = KernelControls(self)
+        self.own = OwnPredictors(unpack(self.hand_picked), lambda: self.work.trainer)
+        self.own.changed.connect(self._on_own_changed)
+        self.own.failed.connect(lambda text: self.Warning.refused(as_message(text)))
+        self.own_box = form(self.controlArea, "Hand-picked predictors", [("", self.own)])
+        gui.rubber(self.controlArea)
+        self.buttonsArea.layout().addWidget(self.stop_button)
+        self._add_views()
+        self.refresh()
+
+    def _add_views(self) -> None:
+        self.class_choice = Choice(self, "shown_class", {}, self._on_shown_class)
+        self.genes = GeneList()
+        self.genes.chosen.connect(self._on_selection)
+        self.predictor_name = QLineEdit(placeholderText="Name", maximumWidth=200)
+        self.predictor_name.returnPressed.connect(self.make_predictor)
+        self.make_button = button(
+            "Make Predictor",
+            self.make_predictor,
+            "It takes the place of this class's automatic predictor",
+        )
+        self.selection_label = QLabel()
+        self.chart, self.chance_plot = CurveChart(), ChancePlot()
+        paste = button("Select by List…", self._ask_selection)
+        self.mainArea.layout().addWidget(
+            row(QLabel("Genes for"), self.class_choice, self.genes.filter, paste)
+        )
+        listing = row(
+            self.genes,
+            row(self.selection_label, self.predictor_name, self.make_button, stretch=0),
+            vertical=True,
+        )
+        plots = split(Qt.Horizontal, (self.chart, 520), (self.chance_plot, 240))
+        self.mainArea.layout().addWidget(split(Qt.Vertical, (listing, 360), (plots, 290)), 1)
+
+    def sizeHint(self) -> QSize:
+        return QSize(1080, 700)
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data
+        self.on_class_variable()
+
+    def class_variable(self) -> DiscreteVariable | None:
+        """The chosen one, else the target, else (where there is no target) none."""
+        variables = [] if self.data is None else annotation_variables(self.data)
+        chosen = next((v for v in variables if v.name == self.class_name and v.is_discrete), None)
+        target = self.data is not None and self.data.domain.has_discrete_class
+        return chosen or (variables[0] if target else None)
+
+    def learner(self) -> GaussianKernelsLearner:
+        """The present settings; selected rows and hand-picked predictors are not among them."""
+        variable, typed = self.class_variable(), self.width_rule == "typed"
+        usable = (
+            [v.name for v in annotation_variables(self.data) if v is not variable]
+            if self.data is not None
+            else self.covariates
+        )
+        return GaussianKernelsLearner(
+            self.genes_per_class,
+            self.typed_width * self.scale if typed else self.width_rule,
+            1.0 if typed else self.scale,
+            self.election,  # type: ignore[arg-type]
+            self.diverse,
+            "high" in self.pool,
+            tuple(self.allowed) if "list" in self.pool else None,
+            tuple(name for name in self.covariates if name in usable),
+            tuple(self.left_out),
+            self.values,
+            variable.name if variable else None,
+        )
+
+    def on_class_variable(self) -> None:
+        self.panel.offer(self.data)
+        self.on_design()
+
+    def on_design(self) -> None:
+        self.work = Work()
+        self._show(self.work)
+        self.refresh()
+
+    def on_width(self, dragging: bool = False) -> None:
+        self.cancel()
+        self.work = Work(self.work.study, self.work.texts)
+        self._draw()
+        if not dragging:
+            self.refresh()
+        elif not self.drag_timer.isActive():
+            self.drag_timer.start()
+        self.setInvalidated(self.data is not None)
+
+    def on_recipe(self) -> None:
+        self.work = replace(self.work, automatic=None)
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.cancel()
+        self.drag_timer.stop()
+        self.Outputs.learner.send(self.learner())
+        if self.work.scores is None:
+            self.shuffler.cancel()
+            self.chance = None
+        if self.data is None:
+            self.clear_results()
+        else:
+            self.start(compute, self.data, self.learner(), self.work)
+
+    def clear_results(self) -> None:
+        if self.shown.scores is not self.work.scores:
+            self._show(self.work)
+        self._send_all()
+
+    def on_partial_result(self, work: Work) -> None:
+        self.work = work
+        if work.scores is not self.shown.scores:
+            self._show(work)
+
+    def on_done(self, work: Work) -> None:
+        super().on_done(work)
+        self.on_partial_result(work)
+        self._send_all()
+        if self.chance is None and self.shuffler.task is None:
+            self.shuffler.start(shuffle, work.scores)
+
+    def _on_chance(self, chance: Chance) -> None:
+        if self.work.scores is not None:
+            self.chance = chance
+            self._show_chance()
+            self._send_scores()
+            self._show_findings()
+
+    def _show(self, work: Work) -> None:
+        self.shown = work
+        study = work.study if work.scores else None
+        labels = [str(label) for label in study.classes.labels] if study else []
+        if labels and self.shown_class not in labels:
+            self.shown_class, self.selection = labels[0], []
+        self.class_choice.offer({c: c for c in labels}, [swatch(color) for color in self._colors()])
+        self._show_list()
+
+    def _colors(self) -> list[str]:
+        scores = self.shown.scores
+        return [scores.study.notes.colors[c] for c in scores.study.classes.labels] if scores else []
+
+    def _on_shown_class(self) -> None:
+        self.selection = []
+        self._show_list()
+        self._send_selected()
+
+    def _show_list(self) -> None:
+        scores, code = self.shown.scores, self.class_choice.currentIndex()
+        if scores is None or self.shown.texts is None:
+            self.genes.clear()
+        else:
+            self.genes.show_scores(scores, self.shown.texts, code, self._colors()[code])
+            self.genes.select(self._columns(self.selection) or self.genes.model().items[:1])
+            self._mark_genes()
+        self._show_chance()
+        self._draw()
+
+    def _columns(self, names: list[str]) -> list[int]:
+        columns = self.shown.study.genes.columns if self.shown.study else {}
+        return [columns[name] for name in names if name in columns]
+
+    def _selected_names(self) -> list[str]:
+        names = self.shown.study.genes.names if self.shown.study else []
+        return [names[gene] for gene in self.genes.selected()]
+
+    def _show_chance(self) -> None:
+        code = self.class_choice.currentIndex()
+        if self.chance is None or self.shown.scores is None:
+            self.chance_plot.show_note("")
+        else:
+            self.chance_plot.show_chance(self.chance, code, self._colors()[code])
+            self.genes.show_rates(self.chance, code)
+
+    def _draw(self) -> None:
+        study, genes = self.shown.study, self.genes.selected()
+        self.selection_label.setText(f"{counted(len(genes), 'gene')} selected")
+        self.make_button.setEnabled(len(genes) > 0)
+        self.predictor_name.setPlaceholderText(f"{self.shown_class} markers" if study else "Name")
+        if study is None or self.shown.scores is None:
+            self.chart.clear()
+            return
+        drawn = genes[np.isfinite(self.shown.scores.plain[genes, 0])][:MOST_CHARTS]
+        if not len(drawn):
+            self.chart.clear("Too many values are missing to draw curves." if len(genes) else "")
+            return
+        settings, classes = self.learner(), study.classes
+        values, curves = fit_curves(study, Width(settings.width, settings.scale), drawn)
+        names = next(iter(study.notes.samples.values()))
+
+        def name(tick: int) -> str:
+            return f"{names[classes.rows[tick]]} ({classes.labels[classes.codes[tick]]})"
+
+        drawings = [
+            Drawing(
+                f"{shorten(study.genes.names[gene], 28)}, width {fitted.width:.3g}",
+                fitted,
+                self.class_choice.currentIndex(),
+                Ticks(column, classes.codes, name),
+            )
+            for gene, column, fitted in zip(drawn, values.T, curves, strict=True)
+        ]
+        note = f"({len(drawn)} of {len(genes):,} genes)" if len(drawn) < len(genes) else ""
+        self.chart.show_curves(drawings, classes.labels, self._colors(), note)
+
+    def _on_selection(self) -> None:
+        self.Warning.refused.clear()
+        self.selection = self._selected_names()
+        self._draw()
+        self._send_selected()
+
+    def _ask_selection(self) -> None:
+        if names := ask_genes(self, "Select genes"):
+            self.select_genes(names)
+
+    def select_genes(self, names: list[str]) -> None:
+        if self.shown.study is None:
+            return
+        self.genes.filter.clear()
+        self.genes.select(np.flatnonzero(self.shown.study.genes.named(names)))
+        self._on_selection()
+        if unknown := self.shown.study.genes.unknown(names):
+            self.Warning.refused(as_message(f"Not in the data: {listed(unknown, 12)}."))
+
+    def make_predictor(self) -> None:
+        if self.work.trainer is None:
+            self.Warning.refused("The genes are still being scored. Try again in a moment.")
+            return
+        name = self.predictor_name.text().strip() or self.predictor_name.placeholderText()
+        try:
+            self.own.add(
+                self.work.trainer.predictor(name, self.shown_class, self._selected_names())
+            )
+            self.predictor_name.clear()
+        except ValueError as error:
+            self.Warning.refused(as_message(str(error)))
+
+    def _on_own_changed(self) -> None:
+        self.Warning.refused.clear()
+        self.hand_picked = pack(self.own.predictors)
+        self._send_predictors()
+
+    def _predictors(self) -> dict[str, Predictor]:
+        own = {key: replace(p, election=self.election) for key, p in self.own.predictors.items()}  # type: ignore[arg-type]
+        taken = {predictor.label for predictor in own.values()}
+        automatic = {
+            f"class {p.label}": p for p in self.work.automatic or () if p.label not in taken
+        }
+        return dict(sorted((automatic | own).items(), key=lambda entry: str(entry[1].label)))
+
+    def _mark_genes(self) -> None:
+        ours = [p for p in self._predictors().values() if p.label == self.shown_class]
+        self.genes.mark(self._columns([name for p in ours for name in p.gene_names]))
+
+    def _send_all(self) -> None:
+        self._send_predictors()
+        self._send_scores()
+        self._send_selected()
+
+    def _send_predictors(self) -> None:
+        predictors = self._predictors()
+        self.own.show_predictors()
+        self.own_box.setVisible(bool(self.own.predictors))
+        self._mark_genes()
+        self._show_findings()
+        self.Outputs.predictors.send(
+            Offer(self.origin, predictors, self.work.trainer) if predictors else None
+        )
+
+    def _send_scores(self) -> None:
+        scores, texts = self.work.scores, self.work.texts
+        self.Outputs.scores.send(
+            score_table(scores, texts, self.chance) if scores and texts else None
+        )
+
+    def _send_selected(self) -> None:
+        data, study, genes = self.data, self.shown.study, self.genes.selected()
+        if data is None or study is None or not len(genes):
+            self.Outputs.selected.send(None)
+        else:
+            self.Outputs.selected.send(
+                LazyValue[Table](lambda: selected_data(data, study, genes), length=len(data))
+            )
+
+    def _findings(self) -> list[str]:
+        study = self.work.study
+        if study is None:
+            return []
+        lines = wording.study_findings(study)
+        if stale := self.own.stale():
+            lines.append(
+                f"The data changed after these were made: {listed(stale)}. Press Retrain to update them."
+            )
+        if "list" in self.pool and (unknown := study.genes.unknown(self.allowed)):
+            lines.append(f"On your list but not in the data: {listed(unknown)}.")
+        for predictor in self._predictors().values():
+            if self.chance and predictor.training.id == study.fingerprint:
+                rates = self.chance.rates[self._columns(predictor.gene_names), predictor.code]
+                if lucky := int(np.sum(rates > BELIEVABLE)):
+                    lines.append(
+                        f"{predictor.name}: {lucky} of {counted(len(rates), 'gene')} no better than chance (FDR over {BELIEVABLE:.0%})."
+                    )
+        return lines
+
+    def _show_findings(self) -> None:
+        self.warn(self._findings())
+        if self.work.study and self.work.study.data.treatment.kind != "none":
+            self.Information.treated(wording.treatment_sentence(self.work.study.data.treatment))
+
+    def send_report(self) -> None:
+        scores = self.work.scores
+        if scores is None:
+            self.report_raw("No scores.")
+            return
+        study = scores.study
+        sizes = zip(study.classes.labels, study.classes.sizes, strict=True)
+        items = {
+            "Classes": ", ".join(f"{label} ({size})" for label, size in sizes),
+            "Values": wording.treatment_sentence(study.treatment),
+            "Curves": wording.width_phrase(scores.width),
+            "Controlled for": ", ".join(study.covariates.columns)
+            if study.covariates
+            else "nothing",
+        }
+        self.report_items([(key, escape(text)) for key, text in items.items()])
+        self.report_items(
+            "Predictors",
+            [
+                (escape(p.name), escape(", ".join(p.gene_names)))
+                for p in self._predictors().values()
+            ],
+        )
+        for line in self._findings():
+            self.report_paragraph(escape(line))
+        if self.chart.plots:
+            self.report_plot()
+        self.report_table(
+            f"Genes for {escape(self.shown_class)}", self.genes.report_rows(), header_rows=1
+        )
+
+    def onDeleteWidget(self) -> None:
+        self.drag_timer.stop()
+        self.shuffler.shutdown()
+        super().onDeleteWidget()

@@ -1,0 +1,247 @@
+"""The Prediction widget."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtWidgets import QLabel, QTabWidget, QWidget
+from Orange.data import Table
+from Orange.evaluation import Results
+from Orange.widgets.settings import Setting
+from Orange.widgets.utils.concurrent import TaskState
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
+from orangewidget.utils.signals import LazyValue
+
+from ..core import PredictorSet
+from ..tables import predict_table
+from . import call_wording, icon_path
+from .call_views import GenesView, call_columns
+from .calls import MAX_VOTE_ROWS, Calls
+from .controls import Choice, note, row, split
+from .grid import Grid
+from .markup import paragraphs
+from .sample_panel import SamplePanels
+from .tasks import WorkingWidget, progress_of
+from .wording import ELECTION_CHOICES
+
+ALIGN_CHOICES = {
+    "auto": "Automatic",
+    "none": "None",
+    "scale": "Convert the scale only",
+    "sample": "Sample by sample",
+    "cohort": "Gene by gene",
+}
+STRICTNESS_CHOICES = {"lenient": "Lenient", "normal": "Normal", "strict": "Strict"}
+
+
+def run(
+    predictors: PredictorSet,
+    data: Table,
+    mapping: Table | None,
+    options: dict[str, Any],
+    state: TaskState,
+) -> tuple[Calls, Results | None]:
+    calls = Calls(
+        predict_table(predictors, data, mapping, progress=progress_of(state), **options), data
+    )
+    _ = calls.annotated  # made here, off the GUI thread
+    return calls, calls.evaluation()
+
+
+class OWPrediction(WorkingWidget):
+    name = "Prediction"
+    description = "Classify new samples with class predictors, and see the reason for each call."
+    icon = icon_path("Prediction")
+    priority = 40
+    keywords = "prediction, classify, vote, align, gaussian kernels"
+
+    class Inputs:
+        predictors = Input("Predictors", PredictorSet)
+        data = Input("Data", Table, default=True)
+        mapping = Input("Gene Mapping", Table, explicit=True)
+
+    class Outputs:
+        data = Output("Data", Table, default=True)
+        selected = Output("Selected Samples", Table)
+        votes = Output("Votes", Table)
+        panel = Output("Panel Genes", Table)
+        evaluation = Output("Evaluation Results", Results)
+
+    class Information(OWWidget.Information):
+        some_votes = Msg(
+            "With so many samples, the Votes output holds only selected ones, up to {:,}."
+        )
+
+    election: str = Setting("", schema_only=True)  # empty: as the predictors were made
+    align: str = Setting("auto", schema_only=True)
+    strictness: str = Setting("normal", schema_only=True)
+    # Rows, not names, which may identify patients. They hold for a table of `selected_of` rows.
+    selection: list[int] = Setting([0], schema_only=True)
+    selected_of: int = Setting(0, schema_only=True)
+
+    want_control_area = False
+    graph_name = "panels.chart.sheet"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.predictors: PredictorSet | None = None
+        self.data: Table | None = None
+        self.mapping: Table | None = None
+        self.calls: Calls | None = None
+
+        self.election_choice = Choice(self, "election", {}, self.refresh)
+        self.align_choice = Choice(self, "align", ALIGN_CHOICES, self.refresh)
+        self.strictness_choice = Choice(self, "strictness", STRICTNESS_CHOICES, self.refresh)
+        self.strictness_choice.setToolTip("The stricter, the more doubtful calls are withheld")
+        controls = (
+            *(QLabel("Election:"), self.election_choice),
+            *(QLabel("  Alignment:"), self.align_choice),
+            *(QLabel("  Withholding:"), self.strictness_choice),
+        )
+        self.summary = note(html=True)
+        self.grid, self.panels, self.genes = Grid(many=True), SamplePanels(), GenesView()
+        self.grid.chosen.connect(self._on_selection)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(split(Qt.Vertical, (self.grid, 300), (self.panels, 330)), "Calls")
+        self.tabs.addTab(self.genes, "Genes and Alignment")
+        self.tabs.currentChanged.connect(self._on_tab)
+        for part in (
+            row(*controls, QWidget(), self.stop_button, stretch=len(controls)),
+            self.summary,
+        ):
+            self.mainArea.layout().addWidget(part)
+        self.mainArea.layout().addWidget(self.tabs, 1)
+        self.refresh()
+
+    def sizeHint(self) -> QSize:
+        return QSize(1120, 760)
+
+    @Inputs.predictors
+    def set_predictors(self, predictors: PredictorSet | None) -> None:
+        self.predictors = predictors
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data
+        if data is not None and len(data) != self.selected_of:
+            self.selection, self.selected_of = [0], len(data)
+
+    @Inputs.mapping
+    def set_mapping(self, mapping: Table | None) -> None:
+        self.mapping = mapping
+
+    def handleNewSignals(self) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.cancel()
+        made = ELECTION_CHOICES[self.predictors.election if self.predictors else "votes"]
+        self.election_choice.offer({"": f"As made ({made.lower()})", **ELECTION_CHOICES})
+        self.election_choice.setSizeAdjustPolicy(Choice.AdjustToContents)
+        if self.predictors is None or self.data is None:
+            self.clear_results()
+            return
+        self._show(None)
+        options = {
+            "election": self.election or None,
+            "align": self.align,
+            "strictness": self.strictness,
+        }
+        self.start(run, self.predictors, self.data, self.mapping, options)
+
+    def clear_results(self) -> None:
+        self._show(None)
+        self._send(None)
+
+    def on_done(self, result: tuple[Calls, Results | None]) -> None:
+        super().on_done(result)
+        self._show(result[0])
+        self._send(result[1])
+
+    def _show(self, calls: Calls | None) -> None:
+        self.calls = calls
+        if calls is None:
+            self.grid.clear()
+            waiting = self.predictors is None or self.data is None
+            self.summary.setText("Link predictors and the samples to classify." * waiting)
+        else:
+            self.grid.show_items(call_columns(calls), len(calls.names))
+            self.grid.select(self.selection)
+            self.summary.setText(paragraphs(self._sentences(calls)))
+            faulty = [poll for poll in calls.result.polls if poll.alignment.fault]
+            self.warn(
+                call_wording.matching(calls.result)[1]
+                + [call_wording.alignment_sentence(p, True) for p in faulty]
+            )
+        self.genes.show_calls(calls)
+        self.panels.show_samples(calls, self.grid.selected())
+
+    def _sentences(self, calls: Calls) -> list[str]:
+        polls = calls.result.polls
+        aligned = [
+            f"{poll.panel.training.name or 'Study'}: " * (len(polls) > 1)
+            + call_wording.alignment_sentence(poll, self.align != "none")
+            for poll in polls
+        ]
+        return [
+            *call_wording.headline(calls),
+            " ".join([call_wording.matching(calls.result)[0], *aligned]),
+        ]
+
+    def _on_selection(self) -> None:
+        self.selection = self.grid.selected().tolist()
+        self.panels.show_samples(self.calls, self.grid.selected())
+        self._send_selected()
+
+    def _on_tab(self, index: int) -> None:
+        self.graph_name = "genes.chart.sheet" if index else "panels.chart.sheet"
+
+    def _send(self, evaluation: Results | None) -> None:
+        calls = self.calls
+        self.Outputs.data.send(calls and calls.annotated)
+        self.Outputs.panel.send(
+            calls and LazyValue[Table](calls.panel_genes, length=len(calls.names))
+        )
+        self.Outputs.evaluation.send(evaluation)
+        self._send_selected()
+
+    def _send_selected(self) -> None:
+        calls, rows = self.calls, np.sort(self.grid.selected())
+        if calls is None:
+            self.Outputs.selected.send(None)
+            self.Outputs.votes.send(None)
+            return
+        self.Outputs.selected.send(
+            LazyValue[Table](lambda: calls.annotated[rows], length=len(rows)) if len(rows) else None
+        )
+        most = max(MAX_VOTE_ROWS // calls.votes_per_sample, 1)
+        voters = np.arange(len(calls.names)) if len(calls.names) <= most else rows[:most]
+        self.Information.some_votes(most, shown=len(calls.names) > most)
+        length = len(voters) * calls.votes_per_sample
+        self.Outputs.votes.send(
+            LazyValue[Table](lambda: calls.votes(voters), length=length) if length else None
+        )
+
+    def send_report(self) -> None:
+        if self.calls is None:
+            self.report_raw("No calls.")
+            return
+        self.report_items(
+            {
+                "Election": ELECTION_CHOICES[self.calls.result.election],
+                "Alignment": ALIGN_CHOICES[self.align],
+                "Withholding": STRICTNESS_CHOICES[self.strictness],
+            }
+        )
+        self.report_raw(
+            paragraphs(self._sentences(self.calls) + call_wording.matching(self.calls.result)[1])
+        )
+        self.report_table("Calls", self.grid.report_rows(), header_rows=1)
+        if self.panels.ballot:
+            self.report_paragraph(
+                escape(str(self.calls.names[self.panels.sample])),
+                escape(self.panels.verdict.text()),
+            )
+            self.report_table("Votes", self.panels.votes.report_rows(), header_rows=1)
+            self.report_plot()

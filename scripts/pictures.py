@@ -1,0 +1,61 @@
+"""Draw the manual's pictures from the example workflows: python -m scripts.pictures [FOLDER] [dark]"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from .workflow import COMPARISON, TUMOURS, Workflow, orange, spin
+
+
+def save(widget: Any, path: Path) -> None:
+    widget.resize(widget.sizeHint())
+    widget.show()
+    for _ in range(5):
+        spin(lambda: True)
+    widget.grab().save(str(path))
+    widget.hide()
+
+
+def save_canvas(workflow: Workflow, path: Path) -> None:
+    from orangecanvas.document.schemeedit import SchemeEditWidget
+
+    editor = SchemeEditWidget()
+    editor.setRegistry(orange()[2])
+    editor.setScheme(workflow.scheme)
+    editor.resize(980, 440)
+    editor.show()
+    spin(lambda: True)
+    editor.view().viewport().grab().save(str(path))
+
+
+def main(folder: str = "doc/images", theme: str = "light") -> None:
+    from orangecanvas import styles
+
+    application = orange()[0]
+    application.setStyle("fusion")
+    application.setPalette(styles.breeze_dark() if theme == "dark" else styles.breeze_light())
+    with TUMOURS.open("rb") as first, COMPARISON.open("rb") as second:
+        tumours, comparison = Workflow(first), Workflow(second)
+    widgets = tumours.widgets | {"Panel Size": comparison.widgets["Panel Size"]}
+    widgets["Expression Data"] = widgets["Training Samples"]
+    kernels = widgets["Gaussian Kernels"]
+    spin(lambda: kernels.chance is not None)
+    kernels.class_choice.choose("EWS")
+    widgets["Class Predictors"].details.values.selectRow(2)
+    for name in (
+        "Expression Data",
+        "Gaussian Kernels",
+        "Class Predictors",
+        "Prediction",
+        "Panel Size",
+    ):
+        save(widgets[name], Path(folder, f"{name.lower().replace(' ', '-')}.png"))
+    widgets["Prediction"].tabs.setCurrentIndex(1)
+    save(widgets["Prediction"], Path(folder, "prediction-genes.png"))
+    save_canvas(tumours, Path(folder, "workflow.png"))
+    tumours.close()
+    comparison.close()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

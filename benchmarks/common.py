@@ -11,6 +11,8 @@ from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold
 from sklearn.neighbors import NearestCentroid
 from sklearn.svm import SVC
 
+from orangecontrib.gaussian_kernels.core import simulate
+
 SETS = [
     "golub",
     "khan",
@@ -32,6 +34,40 @@ def load(folder, name):
         return data["X"].astype(float), data["y"], data["genes"]
     X = sp.csr_matrix((data["X_data"], data["X_indices"], data["X_indptr"]), data["X_shape"])
     return X, data["y"], data["genes"]
+
+
+def bulk(samples, genes, classes):
+    data = simulate(
+        per_class=samples // classes,
+        classes=classes,
+        genes=genes,
+        markers={"high": 100, "low": 100},
+    )
+    order = np.random.default_rng(0).permutation(len(data.y))
+    return data.X[order], data.y[order]
+
+
+def cells(count, genes=20_000, classes=12, seed=0):
+    """Logged counts per 10,000, about 5% non-zero, with 30 markers a class; CSR of float32."""
+    rates = np.random.default_rng(0).lognormal(0, 1.5, genes)
+    rates = np.tile(rates / rates.mean() * 0.066, (classes, 1))
+    for code in range(classes):
+        rates[code, 30 * code : 30 * (code + 1)] += 2
+    rng = np.random.default_rng([seed, 1])
+    codes = rng.integers(classes, size=count)
+    parts = []
+    for part in np.array_split(codes, max(count // 2_000, 1)):
+        counts = sp.csr_matrix(rng.poisson(rates[part]), dtype=np.float32)
+        parts.append(sp.csr_matrix(counts.multiply(1e4 / counts.sum(axis=1))).log1p())
+    return sp.vstack(parts, format="csr"), np.array([f"type {code + 1}" for code in codes])
+
+
+def as_table(X, y):
+    from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+
+    labels, codes = np.unique(y, return_inverse=True)
+    genes = [ContinuousVariable(f"gene{i}") for i in range(X.shape[1])]
+    return Table.from_numpy(Domain(genes, DiscreteVariable("Class", labels.tolist())), X, codes)
 
 
 def splits(y, repeats=2, seed=0):

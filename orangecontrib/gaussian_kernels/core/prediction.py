@@ -75,6 +75,7 @@ class Prediction:
         self.untested = ~np.column_stack(
             [standing[:, self._class_of == c].any(axis=1) for c in range(len(labels))]
         )
+        self.likeness_needed = np.zeros(len(self.winning))
         self.reason, self.unfit = self._reasons(strictness)
         self.called = self.reason == ""
 
@@ -166,6 +167,7 @@ class Prediction:
             if cohort and won.any():
                 # On another platform every sample is less like the training's.
                 limit *= np.clip(np.median(counts.likeness[won]), 0.5, 1)
+            self.likeness_needed[won] = limit
             faint = counts.likeness < limit
             close = self.margin <= withholding.margin_limit(
                 poll.panel.left_out_margins(poll.weights), strictness

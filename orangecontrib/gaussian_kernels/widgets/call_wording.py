@@ -115,3 +115,32 @@ def matching(result: Prediction) -> tuple[str, list[str]]:
         ],
     }
     return sentence, [f"{title}: {listed(names, 10)}." for title, names in groups.items() if names]
+
+
+def verdict(calls: Calls, sample: int) -> str:
+    result, index = calls.result, calls.result.winning[sample]
+    if index < 0:
+        return "No call: this sample has no value for any of the genes."
+    winner, cast = result.predictors[index], counted(result.cast[sample, index], "gene")
+    votes = f"{result.own[sample, index]} of {cast} in {winner.name} voted for {winner.label}."
+    if result.election == "weighted":
+        votes = f"The genes' contributions add up to most for {winner.label}."
+    reason = result.reason[sample]
+    call = f"No call: {reason}." if reason else f"Called {winner.label}."
+    seen = "It is a training sample, so this proves nothing." * int(result.is_training[sample])
+    return f"{call} {votes} {_grounds(result, sample)} {seen}".strip()
+
+
+def _grounds(result: Prediction, sample: int) -> str:
+    _, counts, _ = result.place(result.winning[sample])
+    if result.untested[sample].any():
+        classes = [c for c, out in zip(result.classes, result.untested[sample], strict=True) if out]
+        return f"It lacks too many of the genes for {listed(classes)}."
+    if counts.off_scale[sample] or counts.far[sample]:
+        return "Its values lie far from those of the training samples."
+    if counts.favours_absent[sample]:
+        return "The curves favour a class that has no predictor switched on."
+    return (
+        f"Its likeness to {result.winner[sample]} is {counts.likeness[sample]:.2f}, where a usual "
+        f"member has 1 and a call needs {result.likeness_needed[sample]:.2f}."
+    )

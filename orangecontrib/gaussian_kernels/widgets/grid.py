@@ -9,8 +9,16 @@ import numpy as np
 from AnyQt.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt
 from AnyQt.QtCore import pyqtSignal as Signal
 from AnyQt.QtGui import QColor, QFont, QPainter
-from AnyQt.QtWidgets import QHeaderView, QStyledItemDelegate, QTableView, QWidget
+from AnyQt.QtWidgets import (
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
 
+from .colors import shade
 from .markup import as_tip
 
 BAR_ROLE = Qt.UserRole + 1
@@ -106,11 +114,18 @@ _ROLES: dict[Any, Callable[[Column, int], Any]] = {
 }
 
 
-class BarDelegate(QStyledItemDelegate):
+class Delegate(QStyledItemDelegate):
+    """Tints selected rows instead of covering them, since the cells' colours carry meaning."""
+
     def paint(self, painter: QPainter, option: Any, index: QModelIndex) -> None:
-        super().paint(painter, option, index)
+        cell = QStyleOptionViewItem(option)
+        if option.state & QStyle.State_Selected:
+            painter.fillRect(option.rect, shade(option.palette.highlight().color().name(), 0.5))
+        cell.state &= ~(QStyle.State_Selected | QStyle.State_HasFocus | QStyle.State_MouseOver)
+        cell.rect = option.rect.adjusted(3, 0, -3, 0)
+        super().paint(painter, cell, index)
         if (bar := index.data(BAR_ROLE)) and bar[0] > 0:
-            rect = option.rect.adjusted(4, option.rect.height() - 5, -4, -2)
+            rect = option.rect.adjusted(6, option.rect.height() - 5, -6, -2)
             rect.setWidth(round(rect.width() * bar[0]))
             painter.fillRect(rect, QColor(bar[1]))
 
@@ -129,7 +144,7 @@ class Grid(QTableView):
         self.setHorizontalScrollMode(QTableView.ScrollPerPixel)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        self._bars = BarDelegate(self)
+        self.setItemDelegate(Delegate(self))
         self._order = np.arange(0)
         self._shown: np.ndarray | None = None
         self._selected = np.arange(0)
@@ -230,14 +245,13 @@ class Grid(QTableView):
         widest = 26 * metrics.averageCharWidth()
         for section, column in enumerate(model.columns):
             texts = [column.text(int(item)) for item in model.items[:40]]
-            extra = 16 + 24 * bool(column.icon) + 24 * bool(column.checked) + 8 * bool(column.bold)
+            extra = 20 + 24 * bool(column.icon) + 24 * bool(column.checked) + 8 * bool(column.bold)
             width = max(map(metrics.horizontalAdvance, texts), default=0) + extra
             width = max(width, metrics.horizontalAdvance(column.title) + 26, 90 * bool(column.bar))
             header.setSectionResizeMode(
                 section, QHeaderView.Stretch if column.stretch else QHeaderView.Interactive
             )
             header.resizeSection(section, min(width, widest))
-            self.setItemDelegateForColumn(section, self._bars if column.bar else None)
 
     def _on_selection(self) -> None:
         if self._filling:

@@ -58,7 +58,7 @@ class OWPrediction(WorkingWidget):
 
     class Inputs:
         predictors = Input("Predictors", PredictorSet)
-        data = Input("Data", Table, default=True)
+        data = Input("Data", Table)
         mapping = Input("Gene Mapping", Table, explicit=True)
 
     class Outputs:

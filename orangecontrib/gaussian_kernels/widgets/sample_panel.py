@@ -6,8 +6,9 @@ from AnyQt.QtWidgets import QTabBar, QVBoxLayout, QWidget
 
 from ..core import Predictor
 from ..core.prediction import Ballot
-from ..phrases import counted, shorten
+from ..phrases import shorten
 from . import wording
+from .call_wording import verdict
 from .calls import Calls
 from .chart import CurveChart
 from .colors import GREEN, color_of, shade, swatch
@@ -64,7 +65,7 @@ class SamplePanels(QWidget):
             self.predictors.clear()
         else:
             result = self.calls.result
-            self.verdict.setText(_verdict(self.calls, self.sample))
+            self.verdict.setText(verdict(self.calls, self.sample))
             order = np.argsort(-result.results[self.sample], kind="stable")
             self.predictors.show_items(_predictor_columns(self.calls, self.sample), order)
             self.predictors.select([max(result.winning[self.sample], 0)])
@@ -102,30 +103,13 @@ class SamplePanels(QWidget):
             self.chart.clear()
 
 
-def _verdict(calls: Calls, sample: int) -> str:
-    result = calls.result
-    if result.winning[sample] < 0:
-        return "No call: this sample has no value for any of the genes."
-    winner = result.predictors[result.winning[sample]]
-    own, cast = (counts[sample, result.winning[sample]] for counts in (result.own, result.cast))
-    votes = f"{own} of {counted(cast, 'gene')} in {winner.name} voted for {winner.label}."
-    if result.election == "weighted":
-        votes = f"The genes' contributions add up to most for {winner.label}."
-    call = (
-        f"Called {winner.label}." if result.called[sample] else f"No call: {result.reason[sample]}."
-    )
-    return f"{call} {votes}" + " It is a training sample, so this proves nothing." * int(
-        result.is_training[sample]
-    )
-
-
 def _predictor_columns(calls: Calls, sample: int) -> list[Column]:
     result = calls.result
     predictors = result.predictors
 
     def most_voted(index: int) -> str:
         label = result.most_voted(sample, index)
-        return "none" if label is None else str(label)
+        return str(label) if label is not None else "tie" if result.cast[sample, index] else ""
 
     columns = [
         Column(

@@ -1,0 +1,194 @@
+"""Time and memory of the core and the learner, beside the peers on the same cores."""
+
+import logging
+import os
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import anndata
+import celltypist
+import illico
+import numpy as np
+import pandas as pd
+import scanpy
+import scipy.sparse as sp
+from KDEpy import FFTKDE
+from Orange.classification import LogisticRegressionLearner
+from Orange.evaluation import CrossValidation
+
+from orangecontrib.gaussian_kernels import core
+from orangecontrib.gaussian_kernels.learner import GaussianKernelsLearner
+
+from .common import as_table, bulk, cells, seconds, table
+
+KDE_GENES = 500
+
+
+def annotated(X, y):
+    genes = pd.DataFrame(index=[f"gene{i}" for i in range(X.shape[1])])
+    samples = pd.DataFrame({"class": pd.Categorical(y)}, index=np.arange(len(y)).astype(str))
+    return anndata.AnnData(X, samples, genes)
+
+
+def kdepy_loop(X, y):
+    for column in X.T:
+        parts = [column[y == label] for label in np.unique(y)]
+        width = 1.06 * np.sqrt(np.mean([p.var(ddof=1) for p in parts])) * len(parts[0]) ** -0.2
+        grid = np.linspace(column.min() - 4 * width, column.max() + 4 * width, 128)
+        curves = np.array([FFTKDE(bw=width).fit(part).evaluate(grid) for part in parts])
+        np.maximum(curves - np.sort(curves, axis=0)[-2], 0).sum(axis=1)
+
+
+def peak_megabytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def scoring(single_cells):
+    inputs = {
+        "200 x 20,000 x 5": bulk(200, 20_000, 5),
+        "1,000 x 20,000 x 10": bulk(1_000, 20_000, 10),
+        "50,000 x 20,000 x 12, CSR": single_cells,
+        "50,000 x 20,000 x 12, CSC": (single_cells[0].tocsc(), single_cells[1]),
+    }
+    beside, harder, memory = [], [], []
+    for name, (X, y) in inputs.items():
+        data, sparse = annotated(X, y), sp.issparse(X)
+        repeats = 2 if sparse else 7
+
+        def timed(X=X, y=y, repeats=repeats, **options):
+            return seconds(lambda: core.area_scores(X, y, **options), repeats)
+
+        ours = timed()
+        peers = [
+            seconds(
+                lambda data=data: scanpy.tl.rank_genes_groups(data, "class", method="t-test"),
+                repeats,
+            ),
+            seconds(
+                lambda data=data: illico.asymptotic_wilcoxon(
+                    data, True, "class", n_threads=os.cpu_count()
+                ),
+                repeats,
+            ),
+        ]
+        beside.append([name, ours, *peers, f"{min(peers) / ours:.1f}"])
+        gappy, heavy = X.copy(), X.copy()
+        values = gappy.data if sparse else gappy
+        values[np.random.default_rng(0).random(values.shape) < 0.05] = np.nan
+        values = heavy.data if sparse else heavy
+        np.exp(1.5 * values, out=values)
+        harder.append(
+            [name, timed(width="silverman") / ours, timed(gappy) / ours, timed(heavy) / ours]
+        )
+        size = (X.data.nbytes + X.indices.nbytes if sparse else X.nbytes / 4) / 1e6
+        used = [
+            peak_megabytes(lambda X=X, y=y, d=data, f=f: f(X, y, d.var_names))
+            for f in (lambda X, y, _: core.area_scores(X, y), core.train)
+        ]
+        memory.append([name, *used, size + 100])
+    table(["Scores", "Ours, s", "scanpy, s", "illico, s", "Times as fast"], beside, 3)
+    table(["Time over the plain case", "Silverman", "5% gaps", "Heavy tails"], harder)
+    table(["Memory beyond the input", "Scores, MB", "Training, MB", "Allowed, MB"], memory, 0)
+
+
+def growth():
+    rows = []
+    for name, small, large in (
+        ("200 to 2,000 samples", (200, 20_000, 5), (2_000, 20_000, 5)),
+        ("6,000 to 60,000 genes", (200, 6_000, 5), (200, 60_000, 5)),
+    ):
+        figures = []
+        for X, y in (bulk(*small), bulk(*large)):
+            genes = [f"gene{i}" for i in range(X.shape[1])]
+            jobs = (
+                lambda X=X, y=y: core.area_scores(X, y),
+                lambda X=X, y=y, g=genes: core.train(X, y, g),
+            )
+            figures.append(
+                [figure for job in jobs for figure in (seconds(job), peak_megabytes(job))]
+            )
+        rows.append([name, *np.divide(figures[1], figures[0])])
+    table(["Growth", "Scores, time", "Scores, memory", "Training, time", "Training, memory"], rows)
+
+
+def in_passes():
+    X, y = bulk(200, 20_000, 5)
+    one = seconds(lambda: core.area_scores(X, y), 11)
+    jobs = {
+        f"A loop over KDEpy ({KDE_GENES} genes, scaled up)": seconds(
+            lambda: kdepy_loop(X[:, :KDE_GENES], y), 1
+        )
+        * X.shape[1]
+        / KDE_GENES,
+        "False discovery rates": seconds(lambda: core.false_discovery_rates(X, y), 3),
+        "Panel Size": seconds(lambda: core.panel_sizes(core.Study.of(X, y)), 3),
+    }
+    table(
+        ["200 x 20,000 x 5", "Seconds", "Scoring passes"],
+        [[k, s, f"{s / one:,.0f}"] for k, s in jobs.items()],
+        2,
+    )
+    data = as_table(X, y)
+    times = [
+        seconds(lambda each=each: CrossValidation(k=5)(data, [each]), 2)
+        for each in (GaussianKernelsLearner(), LogisticRegressionLearner())
+    ]
+    table(
+        ["Test and Score", "Ours, s", "Logistic regression, s", "Times as fast"],
+        [["5 folds", *times, times[1] / times[0]]],
+        2,
+    )
+
+
+def prediction(single_cells):
+    X, y = single_cells
+    new, truth = cells(100_000, seed=1)
+    data = annotated(new, truth)
+    genes = list(data.var_names)
+    predictors = core.train(X, y, genes)
+    small = core.train(X[:5_000], y[:5_000], genes)
+    with tempfile.TemporaryDirectory() as folder:
+        predictors.save(path := Path(folder, "predictors.json"))
+        print(
+            f"\nA predictor set trained on 50,000 cells takes {path.stat().st_size / 1e6:.1f} MB."
+        )
+    # CellTypist predicts on its model's genes alone, so it gets the same 120 as ours: its best case.
+    panel = sorted({name for predictor in predictors for name in predictor.gene_names})
+    model = celltypist.train(annotated(X, y)[:, panel].copy(), "class", check_expression=False)
+    times = [seconds(lambda p=p: p.predict(new, genes), 2) for p in (predictors, small)]
+    peer = seconds(lambda: celltypist.annotate(data, model), 2)
+    memory = peak_megabytes(lambda: predictors.predict(new, genes))
+    table(
+        [
+            "100,000 cells",
+            "Ours, s",
+            "Trained on 5,000, s",
+            "CellTypist, s",
+            "Times as fast",
+            "Memory, MB",
+        ],
+        [["12 predictors of 10 genes", *times, peer, peer / times[0], f"{memory:.0f}"]],
+        2,
+    )
+    ours, theirs = (
+        predictors.predict(new, genes).winner,
+        celltypist.annotate(data, model).predicted_labels,
+    )
+    print(
+        f"\nRight winners: ours {np.mean(ours == truth):.1%}, CellTypist {np.mean(theirs.iloc[:, 0] == truth):.1%}."
+    )
+
+
+def main():
+    logging.disable(logging.WARNING)
+    os.environ["TQDM_DISABLE"] = "1"
+    in_passes()
+    growth()
+    single_cells = cells(50_000)
+    scoring(single_cells)
+    prediction(single_cells)

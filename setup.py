@@ -46,8 +46,8 @@ setup(
     ],
     extras_require={
         "h5ad": ["anndata>=0.11"],
-        "test": ["pytest", "hypothesis", "ruff", "mypy", "anndata>=0.11", "build"],
-        "benchmark": ["KDEpy", "scanpy", "illico", "celltypist"],
+        "test": ["pytest", "hypothesis", "ruff", "mypy", "anndata>=0.11"],
+        "benchmark": ["KDEpy", "scanpy", "illico", "celltypist", "scikit-learn<1.8"],
     },
     entry_points={
         "orange.widgets": [f"Gaussian Kernels = {PACKAGE}.widgets"],

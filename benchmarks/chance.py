@@ -107,7 +107,8 @@ def confounder(runs=20):
         [["Plain", *before], ["Controlled for batch", *after]],
     )
     print(
-        f"\nRemoved: {1 - after[0] / before[0]:.0%}. False discoveries when controlled: {np.mean(false):.1%}."
+        f"\nRemoved: {1 - after[0] / before[0]:.0%}. False discoveries when controlled: "
+        f"{np.mean(false):.1%}."
     )
 
 

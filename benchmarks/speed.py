@@ -180,7 +180,8 @@ def prediction(single_cells):
         celltypist.annotate(data, model).predicted_labels,
     )
     print(
-        f"\nRight winners: ours {np.mean(ours == truth):.1%}, CellTypist {np.mean(theirs.iloc[:, 0] == truth):.1%}."
+        f"\nRight winners: ours {np.mean(ours == truth):.1%}, CellTypist "
+        f"{np.mean(theirs.iloc[:, 0] == truth):.1%}."
     )
 
 

@@ -1,4 +1,4 @@
-"""Draw the manual's pictures from the example workflows: python -m scripts.pictures [FOLDER] [dark]"""
+"""Draw the manual's pictures: python -m scripts.pictures [FOLDER] [dark]"""
 
 import sys
 from pathlib import Path

@@ -18,6 +18,8 @@ TAIL = 3.4  # widths of grid beyond the outermost values
 SHIFT = 0.5 - (1 / 12) ** 0.5
 # Genes are grouped by grid length, so that a long-tailed gene does not slow its neighbours.
 LENGTHS = np.array([16, 24, 32, 48, 72, 112, 160, 224, 304, 432, 608])
+_STRIP = 48  # grid points smoothed at a time, on long grids
+_REACH = 4  # widths; a kernel has 0.006% of its mass beyond
 _GRID_VALUES = 300_000  # smoothed at a time, to stay in the cache
 
 
@@ -40,11 +42,27 @@ def curves_on_grids(
     bins = block.histogram(scale, SHIFT, start, int(stops[-1])).astype(np.float32, copy=False)
     for members in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
         kernel = _kernel(int(LENGTHS[length[members[0]]]), int(per_width[members[0]]))
+        reach = _REACH * int(per_width[members[0]])
         step = max(_GRID_VALUES // (len(bins) * kernel.shape[1]), 1)
         for at in range(0, len(members), step):
             genes = members[at : at + step]
             part = bins[:, start[genes[0]] : start[genes[-1]] + len(kernel)]
-            yield genes, part.reshape(len(bins), len(genes), -1) @ kernel
+            yield genes, _smooth(part.reshape(len(bins), len(genes), -1), kernel, reach)
+
+
+def _smooth(bins: np.ndarray, kernel: np.ndarray, reach: int) -> np.ndarray:
+    """bins @ kernel. On a long grid the kernel is a narrow band, and the rest is skipped."""
+    length, points = kernel.shape
+    if points < 3 * _STRIP:
+        return bins @ kernel
+    rows = bins.reshape(-1, length)
+    curves = np.empty((len(rows), points), np.float32)
+    tail = (points - length) // 2
+    for left in range(0, points, _STRIP):
+        strip = slice(left, left + _STRIP)
+        near = slice(max(left - tail - reach, 0), strip.stop - tail + reach)
+        np.matmul(rows[:, near], kernel[near, strip], out=curves[:, strip])
+    return curves.reshape(*bins.shape[:2], points)
 
 
 @cache

@@ -81,51 +81,56 @@ class DenseBlock:
 
 
 class SparseBlock:
-    """Stored values one by one; each class's zeros as a count."""
+    """Stored values one by one, in runs of one gene; each class's zeros as a count."""
 
     def __init__(self, data: Expression, genes: slice, classes: Classes, codes: np.ndarray) -> None:
         """`codes` holds each table row's class, and -1 for rows that take no part."""
-        values, rows, per_gene = _stored(data, genes)
-        n_classes, n_genes = len(classes.labels), per_gene.shape[1]
-        self.gene = np.repeat(np.tile(np.arange(n_genes), len(per_gene)), per_gene.ravel())
-        self.code = codes.take(rows)
+        values, rows, runs = _stored(data, genes)
+        self.shape = (len(classes.labels), runs.shape[1])
+        self.run_gene, self.run_length = np.nonzero(runs)[1], runs[runs > 0]
+        self.cell = (codes * self.shape[1]).take(rows)  # class and gene in one index
+        self.cell += self._per_value(np.arange(self.shape[1], dtype=np.int32))
         factors = None if data.factors is None else data.factors.take(rows)
         values = data.treatment.on_values(values, factors)
         if len(classes.rows) < len(codes):
-            values = self._keep(self.code >= 0, values)
-        stored = self.counts = self._class_sums(np.ones(len(values)), n_classes, n_genes)
+            values = self._keep(self.cell >= 0, values)
+        stored = self._class_sums(np.ones(len(values), np.int32))
         self.zeros = classes.sizes[:, None] - stored
         if not np.isfinite(values).all():
             values = self._keep(np.isfinite(values), values)
-            stored = self._class_sums(np.ones(len(values)), n_classes, n_genes)
+            stored = self._class_sums(np.ones(len(values), np.int32))
         self.counts = stored + self.zeros
 
         low, high = self._range(values, self.zeros.any(axis=0))
         self.span = high - low
         self.zero = np.clip(-low * _inverse(self.span), 0, 1)
-        self.unit = values - low.take(self.gene) if low.any() else values.astype(float)
-        self.unit *= _inverse(self.span).take(self.gene)
-        self.sums = self._class_sums(self.unit, n_classes, n_genes) + self.zeros * self.zero
-        self.squares = self._class_sums(np.square(self.unit), n_classes, n_genes)
-        self.squares += self.zeros * self.zero**2
+        self.unit = self._per_value(_inverse(self.span))
+        self.unit *= values - self._per_value(low) if low.any() else values
+        self.sums = self._class_sums(self.unit) + self.zeros * self.zero
+        self.squares = self._class_sums(np.square(self.unit)) + self.zeros * self.zero**2
+
+    def _per_value(self, per_gene: np.ndarray) -> np.ndarray:
+        return np.repeat(per_gene[self.run_gene], self.run_length)
+
+    def _run_starts(self) -> np.ndarray:
+        return np.cumsum(self.run_length) - self.run_length
 
     def _keep(self, keep: np.ndarray, values: np.ndarray) -> np.ndarray:
-        self.gene, self.code = self.gene[keep], self.code[keep]
-        self.__dict__.pop("cell", None)
+        if len(values):
+            lengths = np.add.reduceat(keep, self._run_starts(), dtype=int)
+            self.run_gene, self.run_length = self.run_gene[lengths > 0], lengths[lengths > 0]
+        self.cell = self.cell[keep]
         return values[keep]
 
-    def _class_sums(self, values: np.ndarray, n_classes: int, n_genes: int) -> np.ndarray:
-        if "cell" not in self.__dict__:
-            self.cell = (self.code * n_genes + self.gene).astype(np.int32)
-        return _scatter(values, self.cell, n_classes * n_genes).reshape(n_classes, n_genes)
+    def _class_sums(self, values: np.ndarray) -> np.ndarray:
+        return _scatter(values, self.cell, self.shape[0] * self.shape[1]).reshape(self.shape)
 
     def _range(self, values: np.ndarray, has_zeros: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         low = np.where(has_zeros, 0, np.inf)
         high = -low
         if len(values):
-            runs = np.r_[0, np.flatnonzero(self.gene[1:] != self.gene[:-1]) + 1]
-            np.minimum.at(low, self.gene[runs], np.minimum.reduceat(values, runs).astype(float))
-            np.maximum.at(high, self.gene[runs], np.maximum.reduceat(values, runs).astype(float))
+            for extreme, found in ((np.minimum, low), (np.maximum, high)):
+                extreme.at(found, self.run_gene, extreme.reduceat(values, self._run_starts()))
         return np.nan_to_num(low, posinf=0), np.nan_to_num(high, neginf=0)
 
     def quantiles(self, levels: tuple[float, ...]) -> np.ndarray:
@@ -145,26 +150,28 @@ class SparseBlock:
     def histogram(
         self, scale: np.ndarray, shift: float, start: np.ndarray, size: int
     ) -> np.ndarray:
+        dtype = np.float64 if (self.counts - self.zeros).max() > FLOAT32_SAMPLES else np.float32
         mass = _inverse(self.counts)
         offset = (start + size * np.arange(len(mass))[:, None]).astype(np.int32)
-        total = len(mass) * size
-        position = self.unit * scale.take(self.gene)
+        position = self._per_value(scale.astype(dtype))
+        position *= self.unit.astype(dtype, copy=False)
         position += shift
-        bins = _bin(position, mass.take(self.cell), offset.take(self.cell), total)
-        at_zero = np.tile(self.zero * scale + shift, (len(mass), 1))
-        bins += _bin(at_zero, self.zeros * mass, offset, total)
+        cell = self.cell.astype(np.intp)
+        bins = _bin(position, mass.astype(dtype).take(cell), offset.take(cell), len(mass) * size)
+        point, fraction = np.divmod(self.zero * scale + shift, 1)
+        for step, part in enumerate((1 - fraction, fraction)):
+            bins[offset + point.astype(int) + step] += self.zeros * mass * part
         return bins.reshape(-1, size)
 
 
 def _stored(data: Expression, genes: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Stored values, their rows, and their counts (bands x genes)."""
-    values, rows, counts = [], [], []
-    for top, band in data.bands:
-        pointers = band.indptr[genes.start : genes.stop + 1]
-        values.append(band.data[pointers[0] : pointers[-1]])
-        rows.append(band.indices[pointers[0] : pointers[-1]] + top)
-        counts.append(pointers)
-    return np.concatenate(values), np.concatenate(rows, dtype=np.intp), np.diff(counts)
+    pointers = np.array([band.starts[genes.start : genes.stop + 1] for band in data.bands])
+    parts = [(band, slice(at[0], at[-1])) for band, at in zip(data.bands, pointers, strict=True)]
+    rows = np.concatenate([band.rows[part] for band, part in parts], dtype=np.intp)
+    if len(parts) > 1:
+        rows += np.repeat([band.top for band in data.bands], pointers[:, -1] - pointers[:, 0])
+    return np.concatenate([band.values[part] for band, part in parts]), rows, np.diff(pointers)
 
 
 def _inverse(values: np.ndarray) -> np.ndarray:

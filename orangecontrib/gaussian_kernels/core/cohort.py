@@ -65,7 +65,7 @@ def align_cohort(values: np.ndarray, shared: SharedGenes) -> Cohort:
 
 
 def _memberships(standard: np.ndarray, shared: SharedGenes) -> tuple[np.ndarray, float]:
-    """Soft classes (samples x classes), and the cohort's spread between classes over one class's."""
+    """Soft classes, and how many times wider than one class the cohort spreads between them."""
     genes = shared.having(MARKER | PANEL)
     genes = genes[shared.spread[genes] > 0]
     centres = (shared.class_means - shared.mean)[:, genes] / shared.spread[genes]
@@ -111,7 +111,7 @@ def _callable(
 def _mix_from_levels(
     centre: np.ndarray, spread: np.ndarray, shared: SharedGenes
 ) -> np.ndarray | None:
-    """The class mix that the genes' mean levels suggest; platform effects average out over genes."""
+    """The class mix that the genes' levels suggest; platform effects average out over genes."""
     genes = (shared.spread > 0) & (spread > 0)
     n_classes = len(shared.class_means)
     if genes.sum() < ENOUGH_FOR_PROFILE + n_classes:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,7 +11,7 @@ from .threads import thread_map
 from .treatment import Treatment
 
 # Rows of a CSR matrix turned into columns at a time; this many stay in the cache.
-_STORED_PER_BAND = 1_500_000
+_STORED_PER_BAND = 2_500_000
 
 
 def as_matrix(X: Any) -> Any:
@@ -33,6 +33,15 @@ def as_matrix(X: Any) -> Any:
     if 0 in X.shape:
         raise ValueError(f"The data have no {'samples' if X.shape[0] == 0 else 'genes'}.")
     return X
+
+
+class Band(NamedTuple):
+    """Some rows of a sparse matrix, stored gene by gene."""
+
+    top: int
+    values: np.ndarray
+    rows: np.ndarray  # counted from `top`
+    starts: np.ndarray  # where each gene's values begin
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,12 +101,21 @@ class Expression:
         return self
 
     @cached_property
-    def bands(self) -> list[tuple[int, Any]]:
-        """Sparse values as (first row, CSC matrix) pieces; CSR is converted on all cores."""
+    def bands(self) -> list[Band]:
+        """Sparse values by gene. CSR is turned round in bands, on all cores."""
         X = self.X
         if X.format == "csc":
-            return [(0, X)]
-        height = max(int(X.shape[0] * _STORED_PER_BAND / max(X.nnz, 1)), 1)
-        return thread_map(
-            lambda top: (top, X[top : top + height].tocsc()), range(0, X.shape[0], height)
-        )
+            return [Band(0, X.data, X.indices, X.indptr)]
+        height = int(np.clip(X.shape[0] * _STORED_PER_BAND / max(X.nnz, 1), 1, 2**16))
+
+        def band(top: int) -> Band:
+            pointers = X.indptr[top : top + height + 1]
+            # Views, set directly: the constructor would copy them.
+            rows = sp.csr_array((len(pointers) - 1, X.shape[1]), dtype=X.dtype)
+            stored = slice(pointers[0], pointers[-1])
+            rows.data, rows.indices = X.data[stored], X.indices[stored]
+            rows.indptr = pointers - pointers[0]
+            columns = rows.tocsc()
+            return Band(top, columns.data, columns.indices.astype(np.uint16), columns.indptr)
+
+        return thread_map(band, range(0, X.shape[0], height))

@@ -52,7 +52,7 @@ class PredictorSet:
     def predict(
         self, X: Any, genes: Sequence[str], *, election: Election | None = None, **options: Any
     ) -> Prediction:
-        """Call the samples of X (samples x genes). The options are those of `prediction.predict`."""
+        """Call the samples of X (samples x genes), with the options of `prediction.predict`."""
         return predict(self.active, X, genes, election=election or self.election, **options)
 
     def without_samples(self) -> "PredictorSet":

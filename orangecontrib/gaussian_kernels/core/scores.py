@@ -17,6 +17,7 @@ from .widths import Width
 CLEAN = 0.995
 
 _BLOCK_VALUES = 250_000
+_BLOCK_STORED = 700_000
 _BLOCK_CURVES = 8_000
 
 
@@ -175,8 +176,8 @@ def _blocks(study: Study, sparse: bool) -> list[slice]:
     n_genes = study.data.shape[1]
     most = _BLOCK_CURVES // len(study.classes.labels)
     if sparse:
-        stored = sum(band.indptr[1:].astype(np.int64) for _, band in study.data.bands)
-        work = stored / _BLOCK_VALUES + np.arange(n_genes) / most
+        stored = sum(band.starts[1:].astype(np.int64) for band in study.data.bands)
+        work = stored / _BLOCK_STORED + np.arange(n_genes) / most
         edges = [0, *(np.flatnonzero(np.diff(work.astype(int))) + 1), n_genes]
     else:
         step = min(max(_BLOCK_VALUES // len(study.classes.rows), 8), most)

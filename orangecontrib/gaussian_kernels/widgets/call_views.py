@@ -33,7 +33,10 @@ def call_columns(calls: Calls) -> list[Column]:
         return (
             ""
             if second < 0
-            else f"{result.runner_up[sample]} {result.own[sample, second]}/{result.cast[sample, second]}"
+            else (
+                f"{result.runner_up[sample]} "
+                f"{result.own[sample, second]}/{result.cast[sample, second]}"
+            )
         )
 
     def known(sample: int) -> str:

@@ -29,8 +29,10 @@ def headline(calls: Calls) -> list[str]:
     if judged.any():
         right = verdict == RIGHT
         checks.append(
-            f"Of {counted(judged.sum(), 'sample')} of known class, {(judged & called).sum():,} called "
-            f"({called[judged].mean():.0%}): {(right & called).sum():,} right, {(judged & called & ~right).sum():,} wrong."
+            f"Of {counted(judged.sum(), 'sample')} of known class, "
+            f"{(judged & called).sum():,} called "
+            f"({called[judged].mean():.0%}): {(right & called).sum():,} right, "
+            f"{(judged & called & ~right).sum():,} wrong."
         )
     if (other := verdict == OTHER).any():
         checks.append(
@@ -45,7 +47,10 @@ def alignment_sentence(poll: Poll, checked: bool) -> str:
     """`checked` is False where the user switched alignment off."""
     alignment, labels = poll.alignment, poll.panel.training.labels
     if alignment.fault == NO_DEPTH:
-        return "These are counts of too few genes to tell each sample's depth. Give the counts of all genes."
+        return (
+            "These are counts of too few genes to tell each sample's depth. Give the counts "
+            "of all genes."
+        )
     steps = [alignment.conversion.name] * bool(alignment.conversion.name)
     if alignment.per_sample:
         steps.append("normalised sample by sample against the training profile (LOWESS)")
@@ -67,7 +72,10 @@ def alignment_sentence(poll: Poll, checked: bool) -> str:
         )
         return f"{done} They {'still ' * bool(done)}do not fit the training scale.{remedy}".strip()
     if alignment.cohort and not alignment.cohort.callable.all():
-        done += " The cohort may hold a single class, which alignment would split. Add samples of the other classes."
+        done += (
+            " The cohort may hold a single class, which alignment would split. Add samples of "
+            "the other classes."
+        )
     if poll.muted.any():
         done += (
             f" {counted(poll.muted.sum(), 'gene')} did not hold up in this cohort and cast no vote."

@@ -108,7 +108,10 @@ def _title(predictor: Predictor) -> str:
         if len(training.codes) < sum(training.sizes)
         else ""
     )
-    return f"Details of {predictor.name}, trained on {counted(sum(training.sizes), 'sample')}{source}{kept}"
+    return (
+        f"Details of {predictor.name}, trained on "
+        f"{counted(sum(training.sizes), 'sample')}{source}{kept}"
+    )
 
 
 def _gene_columns(predictor: Predictor) -> list[Column]:

@@ -132,7 +132,8 @@ class GeneList(Grid):
             Column(
                 "FDR",
                 lambda g: "<0.1%" if self._rates[g] < 0.001 else number(self._rates[g], ".1%"),
-                "False discovery rate: of the genes that score this well, the share expected by luck",
+                "False discovery rate: of the genes that score this well, the share "
+                "expected by luck",
                 lambda: self._rates,
                 numeric=True,
                 color=lambda g: GREY if self._rates[g] > BELIEVABLE else None,

@@ -93,7 +93,8 @@ class OWClassPredictors(OWWidget):
         )
         self.names_box = QCheckBox("Save sample names", checked=self.sample_names)
         self.names_box.setToolTip(
-            "Sample names and annotations may identify patients.\nFiles and workflows hold them only if this is ticked."
+            "Sample names and annotations may identify patients.\nFiles and workflows "
+            "hold them only if this is ticked."
         )
         self.names_box.toggled.connect(lambda on: setattr(self, "sample_names", on))
         edits = (
@@ -268,7 +269,10 @@ def _summary(predictors: PredictorSet) -> str:
     if not len(predictors):
         return "Link Gaussian Kernels or Panel Size to this widget, or load a file of predictors."
     if found := predictors.validation:
-        return f"{wording.validation_sentence(found.error, found.low, found.high)}, from Panel Size. An edit ends that."
+        return (
+            f"{wording.validation_sentence(found.error, found.low, found.high)}, from Panel "
+            "Size. An edit ends that."
+        )
     return ""
 
 

@@ -387,7 +387,8 @@ class OWGaussianKernels(WorkingWidget):
         lines = wording.study_findings(study)
         if stale := self.own.stale():
             lines.append(
-                f"The data changed after these were made: {listed(stale)}. Press Retrain to update them."
+                f"The data changed after these were made: {listed(stale)}. Press Retrain "
+                "to update them."
             )
         if "list" in self.pool and (unknown := study.genes.unknown(self.allowed)):
             lines.append(f"On your list but not in the data: {listed(unknown)}.")
@@ -396,7 +397,8 @@ class OWGaussianKernels(WorkingWidget):
                 rates = self.chance.rates[self._columns(predictor.gene_names), predictor.code]
                 if lucky := int(np.sum(rates > BELIEVABLE)):
                     lines.append(
-                        f"{predictor.name}: {lucky} of {counted(len(rates), 'gene')} no better than chance (FDR over {BELIEVABLE:.0%})."
+                        f"{predictor.name}: {lucky} of {counted(len(rates), 'gene')} no "
+                        f"better than chance (FDR over {BELIEVABLE:.0%})."
                     )
         return lines
 

@@ -11,7 +11,10 @@ _ELECTIONS = {"votes": "one vote a gene", "weighted": "the weighted election"}
 
 def _setting(found: PanelSizes, size: int) -> str:
     recipe, election, width = found.choices(found.best_at(size))
-    return f"{counted(recipe.genes_per_class, 'gene')} per class, {_ELECTIONS[election]} and {wording.width_phrase(width)}"
+    return (
+        f"{counted(recipe.genes_per_class, 'gene')} per class, {_ELECTIONS[election]} and "
+        f"{wording.width_phrase(width)}"
+    )
 
 
 def summary(found: PanelSizes, size: int) -> list[str]:
@@ -22,11 +25,15 @@ def summary(found: PanelSizes, size: int) -> list[str]:
     ]
     if size == found.chosen.size:
         lines.append(
-            "This is the simplest setting within one standard error of the best. Its expected error allows for having been picked, so it can lie above the curve. Click the curve for another size."
+            "This is the simplest setting within one standard error of the best. Its "
+            "expected error allows for having been picked, so it can lie above the curve. "
+            "Click the curve for another size."
         )
     else:
         lines.append(
-            f"You picked this size; the advised one is {SIZES[found.chosen.size]}. Picking a low point of the curve makes its error look a little better than it will be."
+            f"You picked this size; the advised one is {SIZES[found.chosen.size]}. Picking "
+            "a low point of the curve makes its error look a little better than it "
+            "will be."
         )
     if not beats_chance(found, size):
         lines.append(f"This is not clearly better than shuffled labels, which err {shuffled:.0%}.")
@@ -47,11 +54,16 @@ def methods(found: PanelSizes, size: int, group: str) -> str:
     if size == found.chosen.size:
         tuned = f"Panel size ({SIZES[0]} to {SIZES[-1]} genes per class), width and election were"
     else:
-        tuned = "Panel size was picked by the user from the cross-validation curve. Width and election were"
+        tuned = (
+            "Panel size was picked by the user from the cross-validation curve. Width and "
+            "election were"
+        )
     sentences = [
-        f"Samples ({classes}) were classified from {study.data.shape[1]:,} genes by Gaussian kernels (Orange3-GaussianKernels).",
+        f"Samples ({classes}) were classified from {study.data.shape[1]:,} genes by "
+        "Gaussian kernels (Orange3-GaussianKernels).",
         wording.treatment_sentence(study.treatment) * (study.treatment.kind != "none"),
-        "Each gene was scored by the area of a class's kernel density above those of all other classes.",
+        "Each gene was scored by the area of a class's kernel density above those of all "
+        "other classes.",
         f"The lower of the scores with and without adjustment for {', '.join(covariates)} was used."
         * bool(covariates),
         "Genes were picked greedily, passing over those correlated with earlier picks."
@@ -62,9 +74,12 @@ def methods(found: PanelSizes, size: int, group: str) -> str:
         f"Error was estimated by stratified {found.folds.max() + 1}-fold cross-validation"
         + f", grouped by {group}" * bool(group)
         + ", with widths, scores and genes determined anew in every training set.",
-        f"{tuned} chosen in an inner loop over the remaining folds, as the simplest setting within one standard error of the best.",
-        f"The nested balanced error was {estimate.error:.1%} (approximate 95% Wilson interval {low:.1%} to {high:.1%}), "
-        f"against {found.shuffled[size]:.1%} for {SHUFFLES} shuffles of the labels; every sample was given its best class, and none withheld.",
+        f"{tuned} chosen in an inner loop over the remaining folds, as the simplest "
+        "setting within one standard error of the best.",
+        f"The nested balanced error was {estimate.error:.1%} (approximate 95% Wilson "
+        f"interval {low:.1%} to {high:.1%}), "
+        f"against {found.shuffled[size]:.1%} for {SHUFFLES} shuffles of the labels; every "
+        "sample was given its best class, and none withheld.",
         f"The final predictors were trained on all samples with {_setting(found, size)}.",
     ]
     return " ".join(filter(None, sentences))

@@ -62,7 +62,8 @@ def study_findings(study: Study) -> list[str]:
         lines.append(f"Unreliable, with fewer than {RELIABLE_CLASS_SIZE} samples: {listed(small)}.")
     if study.covariates and study.covariates.redundant:
         lines.append(
-            f"Not controlled for, since it adds nothing to the other covariates: {listed(study.covariates.redundant)}."
+            "Not controlled for, since it adds nothing to the other covariates: "
+            f"{listed(study.covariates.redundant)}."
         )
     return lines
 

@@ -46,7 +46,7 @@ setup(
     ],
     extras_require={
         "h5ad": ["anndata>=0.11"],
-        "test": ["pytest", "hypothesis", "ruff", "mypy", "anndata>=0.11"],
+        "test": ["pytest", "hypothesis", "ruff", "mypy", "uv", "anndata>=0.11"],
         "benchmark": ["KDEpy", "scanpy", "illico", "celltypist", "scikit-learn<1.8"],
     },
     entry_points={

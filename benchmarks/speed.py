@@ -157,7 +157,7 @@ def prediction(single_cells):
         print(
             f"\nA predictor set trained on 50,000 cells takes {path.stat().st_size / 1e6:.1f} MB."
         )
-    # CellTypist predicts on its model's genes alone, so it gets the same 120 as ours: its best case.
+    # CellTypist predicts on its model's genes alone, so our 120 genes are its fastest case.
     panel = sorted({name for predictor in predictors for name in predictor.gene_names})
     model = celltypist.train(annotated(X, y)[:, panel].copy(), "class", check_expression=False)
     times = [seconds(lambda p=p: p.predict(new, genes), 2) for p in (predictors, small)]

@@ -76,7 +76,8 @@ def sample_names(data: Table) -> np.ndarray:
 
 
 def class_colors(variable: DiscreteVariable) -> dict[Any, str]:
-    pairs = zip(variable.values, variable.colors, strict=False)
+    # Variables have colours only once Orange's widgets have been imported.
+    pairs = zip(variable.values, getattr(variable, "colors", ()), strict=False)
     return {value: "#" + bytes(map(int, color)).hex() for value, color in pairs}
 
 

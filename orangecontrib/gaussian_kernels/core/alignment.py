@@ -9,7 +9,7 @@ from . import conversions, lowess
 from .cohort import SMALLEST_COHORT, Cohort, align_cohort
 from .conversions import AS_GIVEN, Conversion
 from .fit import ScaleFit
-from .shared_genes import SharedGenes
+from .shared_genes import ENOUGH_FOR_PROFILE, SharedGenes
 from .treatment import MIN_GENES_FOR_DEPTH, Treatment, recognise
 
 Align = Literal["auto", "none", "scale", "sample", "cohort"]
@@ -129,6 +129,8 @@ def _unlogged(shared: SharedGenes, values: np.ndarray) -> bool:
         return True
     if recognise(shared.data.X) != "none":
         return True
+    if len(known) < ENOUGH_FOR_PROFILE:
+        return False
     # Unlogged ratios are small, but have a tail that the training's values lack.
     return bool(
         known.min() > 0 and _tail(known) > 4 > 2 * _tail(shared.rows[np.isfinite(shared.rows)])

@@ -95,7 +95,7 @@ def estimated(
         totals = np.maximum(depths(shared.data.X), 1e-300)
         for name in _BASES:
             yield _per_depth(name, totals, fit, values, rows)
-    for conversion in (AS_GIVEN, *exact(shared, fit, values, raw)):
+    for conversion in exact(shared, fit, values, raw) if raw else [AS_GIVEN]:
         gaps = (fit.mean - conversion.apply(values, rows)[:, fit.genes]).ravel()
         if np.isfinite(gaps).any():
             offset = float(known_mean(gaps))

@@ -12,7 +12,8 @@ from .scores import CLEAN, Scores
 MAX_GENES_PER_CLASS = 1_000
 
 _CANDIDATES = 100  # or twice the panel's size, if that is more
-_WORTHY = 0.7  # a pick has at least this share of the best score left
+_WORTHY = 0.7  # a pick has at least this share of the best score left, copies aside
+_COPY = 0.9  # correlation with a picked gene from which a gene is its copy
 _DECISIVE = 8.0  # SDs between two classes past which more is hardly better
 
 
@@ -77,7 +78,9 @@ def _pick(scores: Scores, code: int, pool: np.ndarray, size: int) -> np.ndarray:
     for _ in range(min(size, len(pool))):
         distance = np.sqrt(settled)
         gain = np.exp(distance.min() - distance) @ separation * np.sqrt(1 - repeats)
-        best = np.where(score >= _WORTHY * score.max(), gain, -1).argmax()
+        fresh = score[(repeats < _COPY) & (score > 0)]
+        bar = _WORTHY * (fresh if len(fresh) else score).max()
+        best = np.where(score >= bar, gain, -1).argmax()
         picked.append(best)
         score[best] = -1
         settled += separation[:, best] ** 2 * (1 - repeats[best])

@@ -1,5 +1,6 @@
 """The predictor file: versioned JSON, described in doc/file-format.md."""
 
+import hashlib
 import json
 import os
 import re
@@ -60,7 +61,15 @@ def encode(predictors: Sequence[Predictor], validation: Validation | None) -> st
         "predictors": [_encode_predictor(predictor) for predictor in predictors],
         "trainings": [_encode_training(training) for training in trainings.values()],
     }
-    return _pretty(document) + "\n"
+    return _pretty(document | {"checksum": _checksum(document)}) + "\n"
+
+
+def _checksum(document: dict[str, Any]) -> str:
+    """Of the content, not its layout: one changed digit would otherwise change calls unseen."""
+    content = {key: value for key, value in document.items() if key != "checksum"}
+    return hashlib.sha256(
+        json.dumps(content, sort_keys=True, separators=(",", ":")).encode()
+    ).hexdigest()
 
 
 def _pretty(item: Any, indent: str = "") -> str:
@@ -147,12 +156,14 @@ def decode(text: str) -> list[Predictor]:
         _require(version == VERSION, "version")
         trainings = {t.id: t for t in map(_decode_training, _get(document, "trainings", list))}
         validation = _decode_validation(document["validation"])
-        return [
-            _decode_predictor(p, trainings, validation) for p in _get(document, "predictors", list)
-        ]
+        items = _get(document, "predictors", list)
+        predictors = [_decode_predictor(item, trainings, validation) for item in items]
+        if document["checksum"] != _checksum(document):
+            raise ValueError("it was changed after it was saved")
+        return predictors
     except KeyError as error:
         raise ValueError(f"The predictor file is damaged: {error} is missing.") from None
-    except (TypeError, ValueError, OverflowError) as error:
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise ValueError(f"The predictor file is damaged: {error}.") from None
 
 

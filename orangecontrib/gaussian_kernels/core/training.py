@@ -22,7 +22,7 @@ from .trial import Trial, gene_widths
 from .weights import sharpness
 from .widths import Width
 
-_REHEARSAL_FOLDS = 3
+_REHEARSAL_FOLDS = 5
 
 
 def train(
@@ -162,4 +162,6 @@ def _discount(scores: Scores, progress: Progress) -> float:
         honest[folds == fold] = trial.results(recipe.genes_per_class, "votes")
         own = trial.results(recipe.genes_per_class, "votes", trial.left_out)
         flattered.append(sharpness(own, part.classes.sampled.codes))
-    return round(min(sharpness(honest, classes.codes) / max(float(np.mean(flattered)), 1e-9), 1), 3)
+    return round(
+        min(sharpness(honest, classes.codes) / max(float(np.mean(flattered)), 1e-9), 1.0), 3
+    )

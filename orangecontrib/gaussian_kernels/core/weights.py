@@ -57,7 +57,7 @@ def support(tallies: Sequence[Tally]) -> np.ndarray:
 def sharpness(results: np.ndarray, codes: np.ndarray) -> float:
     """The factor on results (samples x classes) whose softmax fits the true classes best."""
     # Platt's softened targets keep a few well-parted samples from giving certainty.
-    doubt = 1 / (len(codes) / results.shape[1] + 2)
+    doubt = 1 / (len(codes) + 2)
     target = np.full(results.shape, doubt / max(results.shape[1] - 1, 1))
     target[np.arange(len(codes)), codes] = 1 - doubt
     target *= balance(codes)[:, None]

@@ -1,0 +1,122 @@
+"""The predictor file."""
+
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from orangecontrib.gaussian_kernels import core
+from orangecontrib.gaussian_kernels.core.study import Notes
+
+DATA = core.simulate(per_class=6, classes=3, genes=40, markers={"high": 12}, effect=4)
+GENES = ["<b>x</b>", "=1+1", "β-catenin", *DATA.genes[3:]]
+NEW = core.simulate(per_class=6, classes=3, genes=40, markers={"high": 12}, effect=4, seed=1).X
+
+
+def trained(y=DATA.y):
+    X = DATA.X.copy()
+    X[2, ::3] = np.nan
+    notes = Notes(samples={"Patient": [f"Jane {row}" for row in range(18)]})
+    scores = core.score(core.Study.of(X, y, GENES, notes=notes), core.Width())
+    return core.Trainer.of(scores).automatic(core.Recipe(4))
+
+
+@pytest.mark.parametrize("y", [DATA.y, np.repeat([10, 2, 7], 6)])
+@pytest.mark.parametrize("election", ["votes", "weighted"])
+def test_a_saved_set_gives_the_same_results(tmp_path, y, election):
+    predictors = trained(y)
+    predictors.save(tmp_path / "p.json")
+    loaded = core.load(tmp_path / "p.json")
+    before, after = (p.predict(NEW, GENES, election=election) for p in (predictors, loaded))
+    for name in ("winner", "reason", "results", "probabilities"):
+        assert_array_equal(getattr(before, name), getattr(after, name))
+    assert loaded.to_json() == predictors.to_json()
+    assert "β-catenin" in (tmp_path / "p.json").read_text(encoding="utf-8")
+
+
+def test_a_new_process_needs_neither_orange_nor_the_column_order(tmp_path):
+    trained().save(tmp_path / "p.json")
+    script = (
+        "import json, sys; from orangecontrib.gaussian_kernels import core;"
+        "print(core.load(sys.argv[1]).predict(*json.load(sys.stdin)).own.tolist());"
+        "assert not {'Orange', 'AnyQt', 'pandas'} & set(sys.modules)"
+    )
+    given = json.dumps([NEW[:, ::-1].tolist(), GENES[::-1]])
+    votes = subprocess.check_output(
+        [sys.executable, "-c", script, tmp_path / "p.json"], input=given, text=True
+    )
+    assert json.loads(votes) == trained().predict(NEW, GENES).own.tolist()
+
+
+def test_a_file_of_format_version_1_opens():
+    result = core.load(Path(__file__).with_name("predictors-v1.json")).predict(NEW, GENES)
+    assert_array_equal(result.winner, DATA.y)
+
+
+def test_sample_names_are_saved_only_on_request():
+    assert "Jane" not in trained().to_json()
+    loaded = core.PredictorSet.from_json(trained().to_json(sample_names=True))
+    assert loaded[0].training.samples["Patient"][17] == "Jane 17"
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda text: text[: len(text) // 2], "cut short"),
+        (lambda text: '{"a": 1}', "no predictor file"),
+        (lambda text: "[" * 200_000, "nested"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "Update the add-on"),
+        (lambda text: text.replace('"width": ', '"width": -', 1), "width"),
+        (lambda text: text.replace('"centres"', '"centers"', 1), "centres"),
+    ],
+)
+def test_a_bad_file_names_its_cause(tmp_path, change, cause):
+    (tmp_path / "p.json").write_text(change(trained().to_json()), encoding="utf-8")
+    with pytest.raises(ValueError, match=cause):
+        core.load(tmp_path / "p.json")
+
+
+def test_a_failed_save_leaves_the_earlier_file(tmp_path):
+    (tmp_path / "p.json").write_text("earlier")
+    with patch("os.fsync", side_effect=OSError(28, "No space left")), pytest.raises(OSError):
+        trained().save(tmp_path / "p.json")
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("p.json", "earlier")]
+
+
+def damaged(text, rng):
+    if rng.random() < 0.5:
+        at = rng.randrange(len(text))
+        return (
+            text[:at]
+            + rng.choice(["", "9", "-", '"', "e9", "]", "\n"])
+            + text[at + rng.choice([1, 1, 40]) :]
+        )
+    document = node = json.loads(text)
+    while True:
+        key = rng.choice(list(node) if isinstance(node, dict) else range(len(node)))
+        if not (isinstance(node[key], dict | list) and node[key] and rng.random() < 0.8):
+            node[key] = rng.choice(
+                [None, [], {}, "x", -1, 0, 1e308, 10**30, True, [[1]], float("nan")]
+            )
+            return json.dumps(document)
+        node = node[key]
+
+
+def test_a_damaged_file_is_refused_or_unchanged(rounds=400):
+    text, rng, refused = trained().to_json(), random.Random(0), 0
+    for _ in range(rounds):
+        try:
+            loaded = core.PredictorSet.from_json(damaged(text, rng))
+        except ValueError:
+            refused += 1
+        else:
+            assert_array_equal(
+                loaded.predict(NEW, GENES).results, trained().predict(NEW, GENES).results
+            )
+    assert refused > rounds / 2

@@ -1,0 +1,124 @@
+"""The layers, the shipped workflows and the built wheel."""
+
+import ast
+import io
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from AnyQt.QtCore import QUrl
+from Orange.evaluation import CA
+
+from scripts.workflow import COMPARISON, TUMOURS, Workflow, orange
+
+ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "orangecontrib" / "gaussian_kernels"
+QT = {"AnyQt", "PyQt5", "PyQt6", "pyqtgraph", "orangewidget", "widgets"}
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            yield from (node.module or node.names[0].name).split(".")
+            if node.level > 1:
+                yield ".."
+        elif isinstance(node, ast.Import):
+            yield from (part for name in node.names for part in name.name.split("."))
+
+
+def test_imports_point_down_only():
+    for path in PACKAGE.rglob("*.py"):
+        layer = path.relative_to(PACKAGE).parts[0]
+        forbidden = {"core": QT | {"Orange", ".."}, "widgets": {"PyQt5", "PyQt6"}}.get(layer, QT)
+        assert not forbidden & set(imported(path)), path
+
+
+def opened(file):
+    workflow = Workflow(file)
+    for node in workflow.scheme.nodes:
+        assert not [
+            m.contents for m in node.state_messages() if m.contents and m.severity >= m.Error
+        ]
+    return workflow
+
+
+def test_the_example_calls_the_tumours_and_withholds_the_outsiders():
+    with TUMOURS.open("rb") as file:
+        first = opened(file)
+    calls = first.widgets["Prediction"].calls
+    inside = calls.truth != "non-SRBCT"
+    wrong, called = calls.winners != calls.truth, calls.result.called
+    assert inside.sum() == 20 and wrong[inside].sum() <= 1
+    assert called[inside].sum() >= 16 and not (called & wrong)[inside].any()
+    assert called[~inside].sum() <= 1
+    assert first.widgets["Confusion Matrix"].results is not None
+
+    saved = io.BytesIO()
+    # Orange's own widget saves a pickled context; the rest must do without any pickle.
+    first.scheme.remove_node(first.scheme.nodes[-1])
+    first.scheme.sync_node_properties()
+    first.scheme.save_to(saved)
+    assert b"pickle" not in saved.getvalue() and b"EWS-T1" not in saved.getvalue()
+    second = opened(io.BytesIO(saved.getvalue()))
+    np.testing.assert_array_equal(second.widgets["Prediction"].calls.result.own, calls.result.own)
+    first.close()
+    second.close()
+
+
+def test_the_comparison_example_runs():
+    with COMPARISON.open("rb") as file:
+        workflow = opened(file)
+    tested = {
+        slot.learner.name: slot.results.value
+        for slot in workflow.widgets["Test and Score"].learners.values()
+    }
+    assert len(tested) == 3 and CA(tested["Gaussian kernels"])[0] > 0.9
+    assert workflow.widgets["Class Predictors"].predictors().validation.error < 0.1
+    workflow.close()
+
+
+def test_orange_lists_the_widgets_their_help_and_the_examples():
+    from orangecanvas.application.examples import workflows
+    from orangecanvas.help.provider import HtmlIndexProvider
+
+    from orangecontrib.gaussian_kernels.widgets import WIDGET_HELP_PATH
+
+    _, settings, registry = orange()
+    widgets = registry.widgets("Gaussian Kernels")
+    assert len({widget.icon for widget in widgets if Path(widget.icon).is_file()}) == 5
+    index = Path(WIDGET_HELP_PATH[0][0])
+    pages = HtmlIndexProvider(QUrl.fromLocalFile(str(index)))._parse(
+        index.read_text(encoding="utf-8")
+    )
+    for widget in widgets:
+        assert "<img" in (index.parent / pages[widget.name.lower()]).read_text(encoding="utf-8")
+    assert {TUMOURS.name, COMPARISON.name} <= {Path(w.abspath()).name for w in workflows(settings)}
+
+
+def test_the_wheel_works_outside_the_checkout(tmp_path):
+    skipped = shutil.ignore_patterns(".*", "build", "*.egg-info", "*.html", "__pycache__")
+    shutil.copytree(ROOT, tmp_path / "source", ignore=skipped)
+    subprocess.run(
+        [sys.executable, "-m", "uv", "build", "-q", "-o", tmp_path, tmp_path / "source"], check=True
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert "orangecontrib/__init__.py" not in wheel.namelist()  # it would hide other add-ons
+        wheel.extractall(tmp_path / "site")
+    installed = tmp_path / "site" / "orangecontrib" / "gaussian_kernels"
+    for part in (
+        "icons/Prediction.svg",
+        "doc/widgets/prediction.html",
+        "doc/images/prediction.png",
+    ):
+        assert (installed / part).is_file()
+    shutil.copy(ROOT / "scripts" / "workflow.py", tmp_path)
+    script = "import workflow; workflow.main(); print(workflow.TUMOURS)"
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "PYTHONUTF8": "1"}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=tmp_path, env=environment, encoding="utf-8"
+    )
+    assert "of 25 samples called" in printed and str(installed) in printed

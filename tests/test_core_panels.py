@@ -43,9 +43,12 @@ def test_repeating_genes_are_passed_over_and_offered_as_stand_ins():
 
 def test_the_rival_still_confused_is_settled_next():
     y = np.repeat(list("ABC"), 200)
-    means = np.array([[0] * 7, [9] * 6 + [2], [2] * 6 + [6]])
+    means = np.array([[0] * 7, [12] * 6 + [1.5], [1.8] * 6 + [2.5]])
     X = np.random.default_rng(0).normal(size=(600, 7)) + means.repeat(200, axis=0)
-    assert "g" in core.train(X, y, list("abcdefg"), 2, values="none")[0].gene_names
+    plain, diverse = (
+        core.train(X, y, list("abcdefg"), 2, values="none", diverse=d) for d in (False, True)
+    )
+    assert [any("g" in p.gene_names for p in panel) for panel in (plain, diverse)] == [False, True]
 
 
 def test_smaller_panels_start_larger_ones_whatever_the_column_order():
@@ -56,7 +59,8 @@ def test_smaller_panels_start_larger_ones_whatever_the_column_order():
 
 def test_choice_can_be_held_to_high_genes_or_a_list():
     for predictor in trainer().automatic(core.Recipe(5, only_high=True)):
-        assert {DATA.pattern[DATA.genes.index(name)] for name in predictor.gene_names} == {"high"}
+        X = DATA.X[:, [DATA.genes.index(name) for name in predictor.gene_names]]
+        assert (X.reshape(3, 20, 5).mean(axis=1).argmax(axis=0) == predictor.code).all()
     listed = trainer().automatic(core.Recipe(allowed=[" GENE0", "gene1", "gene2", "other"]))
     assert {name for p in listed for name in p.gene_names} == {"gene0", "gene1", "gene2"}
     with pytest.raises(ValueError, match="None of the listed"):

@@ -291,6 +291,16 @@ def test_without_a_profile_a_changed_scale_is_withheld():
     assert not predictors.predict(2 ** (X[-3:] + 0.1), names).called.any()
 
 
+@pytest.mark.parametrize("rows", [slice(None), slice(3, 4)])
+def test_shrunken_ratios_do_not_pass_for_the_training_scale(rows):
+    middle = OLD.X.mean(axis=0)
+    predictors = core.train(OLD.X - middle, OLD.y, OLD.genes)
+    alignment = (
+        predictors.predict((NEW.X[rows] - middle) * np.log10(2), NEW.genes).polls[0].alignment
+    )
+    assert alignment.cohort or alignment.fault
+
+
 def counts(data, depth):
     rng = np.random.default_rng(0)
     return rng.poisson(2**data.X * depth * rng.uniform(0.5, 2, (len(data.X), 1)))

@@ -112,7 +112,7 @@ def _conversion_that_fits(
     if not candidates:
         return None
     ranked = sorted(
-        (cost + fit.distance(conversion.apply(values[probe], rows[probe])), position)
+        (cost + fit.rank(conversion.apply(values[probe], rows[probe])), position)
         for position, (cost, conversion) in enumerate(candidates)
     )
     best = candidates[ranked[0][1]][1]

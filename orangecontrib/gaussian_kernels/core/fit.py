@@ -7,6 +7,7 @@ from .shared_genes import ENOUGH_FOR_PROFILE, SharedGenes
 
 _CLIP = 4.0  # SDs; a few wild genes say nothing of scale
 _ABOVE, _BELOW = 1.2, 0.6  # of the usual misfit: a cohort's median beyond these is off scale
+_STRETCH = 0.15  # in log amplitude; the nearest log bases, 2 and e, differ by 0.37
 _CHANCE = 4.0  # standard errors allowed on top
 
 
@@ -29,6 +30,23 @@ class ScaleFit:
         self._range = float(medians.min()), float(medians.max())
         self._scatter = max(float(scatter[0]), self.usual / np.sqrt(2 * len(self.genes)))
 
+        # A smaller log base shrinks values toward the mean, which the misfit alone would forgive.
+        own = self._amplitude(shared.rows)
+        means, _, scatter = class_moments(own[:, None], codes, codes.max() + 1)
+        self._amplitudes = float(means.min()), float(means.max()), float(scatter[0])
+
+    def _amplitude(self, values: np.ndarray) -> np.ndarray:
+        """The log of each sample's SD over the genes."""
+        return np.log(np.maximum(known_mean(self._centred(values) ** 2, axis=1), 1e-300)) / 2
+
+    def _centred(self, values: np.ndarray) -> np.ndarray:
+        samples = np.clip(values[:, self.genes], -1e100, 1e100)
+        return samples - known_mean(samples, axis=1)[:, None]
+
+    def _stretch(self, amplitude: np.ndarray) -> np.ndarray:
+        """How far amplitudes lie outside the training classes' range."""
+        return np.abs(amplitude - np.clip(amplitude, *self._amplitudes[:2])) * self.enough
+
     def deviations(self, values: np.ndarray) -> np.ndarray:
         return np.clip((values[:, self.genes] - self.mean) / self.unit, -_CLIP, _CLIP)
 
@@ -42,9 +60,13 @@ class ScaleFit:
 
     def fits(self, values: np.ndarray) -> bool:
         """Too close to the mean is off scale too: real samples scatter."""
-        misfit = self.misfit(values)[np.isfinite(values[:, self.genes]).any(axis=1)]
-        if not len(misfit):
+        values = values[np.isfinite(values[:, self.genes]).any(axis=1)]
+        if not len(values):
             return True
+        allowed = _STRETCH + _CHANCE * self._amplitudes[2] / np.sqrt(len(values))
+        if self._stretch(np.median(self._amplitude(values))) > allowed:
+            return False
+        misfit = self.misfit(values)
         lowest = _BELOW * self._range[0] - _CHANCE * self._scatter / np.sqrt(len(misfit))
         lowest = max(lowest, self._range[0] / 4) if self.enough else lowest
         return bool(lowest <= np.median(misfit) <= self.limit(len(misfit)))
@@ -52,13 +74,14 @@ class ScaleFit:
     def some_fit(self, values: np.ndarray) -> bool:
         """A fair number of ordinary samples shows the scale is right, however odd the rest."""
         misfit = self.misfit(values)
-        ordinary = np.count_nonzero((misfit <= self._range[1]) & (misfit >= _BELOW * self.usual))
+        stretched = self._stretch(self._amplitude(values)) > self._amplitudes[2]
+        ordinary = np.sum((misfit <= self._range[1]) & (misfit >= _BELOW * self.usual) & ~stretched)
         return bool(self.enough and ordinary >= max(3, len(values) / 20))
 
     def explains(self, values: np.ndarray) -> bool:
         """A conversion must restore profile and scatter, not just squeeze values into range."""
         chance = 1 / np.sqrt(len(values))
-        if self.distance(values) > 0.2 + 2 * chance * self._scatter / self.usual:
+        if self._distance(values) > 0.2 + 2 * chance * self._scatter / self.usual:
             return False
         own = self._agreement(self._rows)
         lowest = np.median(own) - 0.03 - 3 * chance * own.std()
@@ -66,14 +89,17 @@ class ScaleFit:
 
     def _agreement(self, values: np.ndarray) -> np.ndarray:
         """Each sample's correlation with the training profile."""
-        samples = values[:, self.genes]
-        samples = np.nan_to_num(samples - known_mean(samples, axis=1)[:, None])
+        samples = np.nan_to_num(self._centred(values))
         profile = self.mean - self.mean.mean()
         lengths = np.linalg.norm(samples, axis=1) * np.linalg.norm(profile)
         return samples @ profile / np.maximum(lengths, 1e-300)
 
-    def distance(self, values: np.ndarray) -> float:
-        """Ranks conversions that all fit: 0 is the training's own scatter, with no offset."""
+    def rank(self, values: np.ndarray) -> float:
+        """The lower, the better a conversion has done."""
+        return self._distance(values) + float(self._stretch(np.median(self._amplitude(values))))
+
+    def _distance(self, values: np.ndarray) -> float:
+        """0 is the training's own scatter, with no offset."""
         offset = abs(float(known_mean(self.deviations(values).ravel())))
         return abs(np.log(max(float(np.median(self.misfit(values))), 1e-9) / self.usual)) + offset
 

@@ -12,7 +12,7 @@ from .scores import CLEAN, Scores
 MAX_GENES_PER_CLASS = 1_000
 
 _CANDIDATES = 100  # or twice the panel's size, if that is more
-_WORTHY = 0.7  # a pick has at least this share of the best score left, copies aside
+_WORTHY = 0.5  # a pick has at least this share of the best score left, copies aside
 _COPY = 0.9  # correlation with a picked gene from which a gene is its copy
 _DECISIVE = 8.0  # SDs between two classes past which more is hardly better
 
@@ -47,7 +47,7 @@ def choose(scores: Scores, recipe: Recipe, *, complete: bool = True) -> list[np.
             raise ValueError(f"No gene {which}sets class '{label}' apart from the others.")
     if not recipe.diverse:
         return [pool[: recipe.genes_per_class] for pool in pools]
-    return [_pick(scores, code, pool, recipe.genes_per_class) for code, pool in enumerate(pools)]
+    return _pick(scores, pools, recipe.genes_per_class)
 
 
 def _candidates(scores: Scores, recipe: Recipe) -> list[np.ndarray]:
@@ -68,24 +68,41 @@ def _candidates(scores: Scores, recipe: Recipe) -> list[np.ndarray]:
     return pools
 
 
-def _pick(scores: Scores, code: int, pool: np.ndarray, size: int) -> np.ndarray:
-    """Greedily take the gene that adds most against the rivals least settled so far."""
-    separation, residuals = _separations(scores, code, pool)
-    score = scores.decisive[pool, code].copy()
-    settled = np.zeros(len(separation))
-    repeats = np.zeros(len(pool))
-    picked = []
-    for _ in range(min(size, len(pool))):
-        distance = np.sqrt(settled)
-        gain = np.exp(distance.min() - distance) @ separation * np.sqrt(1 - repeats)
-        fresh = score[(repeats < _COPY) & (score > 0)]
-        bar = _WORTHY * (fresh if len(fresh) else score).max()
-        best = np.where(score >= bar, gain, -1).argmax()
-        picked.append(best)
-        score[best] = -1
-        settled += separation[:, best] ** 2 * (1 - repeats[best])
-        repeats = np.clip(residuals[:, best] @ residuals, repeats, 1)
-    return pool[np.array(picked, dtype=int)]
+def _pick(scores: Scores, pools: list[np.ndarray], size: int) -> list[np.ndarray]:
+    """The classes take turns, each picking what adds most against its least settled rivals."""
+    pickers = [_Picker(scores, code, pool) for code, pool in enumerate(pools)]
+    settled = np.zeros((len(pools), len(pools)))  # squared distances that the picks give
+    residuals = np.hstack([picker.residuals for picker in pickers])
+    owner = np.repeat(np.arange(len(pools)), [len(pool) for pool in pools])
+    repeats = np.zeros(len(owner))  # each candidate's highest correlation with a pick
+    for turn in range(size):
+        for code, picker in enumerate(pickers):
+            if turn < len(pools[code]):
+                own, rivals = owner == code, picker.rivals
+                distance = np.sqrt(settled[code, rivals] + settled[rivals, code])
+                best = picker.take(np.exp(distance.min() - distance), repeats[own])
+                settled[code, rivals] += picker.separation[:, best] ** 2 * (1 - repeats[own][best])
+                # What leans away from another class repeats what leans toward this one.
+                correlations = picker.residuals[:, best] @ residuals * (2 * own - 1)
+                repeats = np.clip(correlations, repeats, 1)
+    return [pool[np.array(p.picked, dtype=int)] for pool, p in zip(pools, pickers, strict=True)]
+
+
+class _Picker:
+    def __init__(self, scores: Scores, code: int, pool: np.ndarray) -> None:
+        self.separation, self.residuals = _separations(scores, code, pool)
+        self.rivals = np.arange(scores.plain.shape[1]) != code
+        self.scores_left = scores.decisive[pool, code].copy()
+        self.picked: list[int] = []
+
+    def take(self, need: np.ndarray, repeats: np.ndarray) -> int:
+        left = self.scores_left
+        fresh = left[(repeats < _COPY) & (left > 0)]
+        worthy = left >= _WORTHY * (fresh if len(fresh) else left).max()
+        best = int(np.where(worthy, need @ self.separation * (1 - repeats) ** 0.25, -1).argmax())
+        self.picked.append(best)
+        left[best] = -1
+        return best
 
 
 def _separations(scores: Scores, code: int, pool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -102,7 +119,8 @@ def _separations(scores: Scores, code: int, pool: np.ndarray) -> tuple[np.ndarra
     by_area = 2 * ndtri((1 + np.minimum(score, CLEAN)) / 2) * spread
     separation = _DECISIVE * np.tanh(np.maximum(by_means, by_area) / moderated / _DECISIVE)
     length = np.maximum(np.linalg.norm(residuals, axis=0), 1e-300)
-    return separation, residuals * np.where(gaps.sum(axis=0) < 0, -1, 1) / length
+    toward = np.where(gaps.sum(axis=0) < 0, -1, 1)
+    return separation, (residuals * toward / length).astype(np.float32)
 
 
 def stand_ins(scores: Scores, code: int, genes: np.ndarray, count: int) -> np.ndarray:

@@ -40,7 +40,9 @@ class Ridge:
         for penalty in PENALTIES:
             fit = _solve(total - gram + penalty * unit, total_cross - cross)
             errors.append((fit * ((gram @ fit[..., None])[..., 0] - 2 * cross)).sum())
-        weights[genes] = _solve(total + PENALTIES[np.argmin(errors)] * unit, total_cross)
+        fit = _solve(total + PENALTIES[np.argmin(errors)] * unit, total_cross)
+        # Every gene was chosen for a reason, so weights are also pulled halfway to their mean.
+        weights[genes] = (fit + fit.mean()) / 2
         return weights
 
 

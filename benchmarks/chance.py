@@ -25,7 +25,7 @@ def peer_discoveries(X, y):
     return [stats.false_discovery_control(test.pvalue) <= RATE for test in tests]
 
 
-def recall(runs=10):
+def recall(runs=30):
     rows = []
     for classes in (2, 3):
         for pattern, effect in (
@@ -84,7 +84,7 @@ def null(runs=200):
     table([f"{runs} runs, any batch controlled for", "Runs with a discovery, %"], rows)
 
 
-def confounder(runs=20):
+def confounder(runs=200):
     counts, false = [], []
     for seed in range(runs):
         data = core.simulate(

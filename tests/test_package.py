@@ -122,3 +122,11 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         [sys.executable, "-c", script], cwd=tmp_path, env=environment, encoding="utf-8"
     )
     assert "of 25 samples called" in printed and str(installed) in printed
+
+
+def test_the_scripting_page_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, names = (ROOT / "doc" / "scripting.md").read_text(encoding="utf-8"), {}
+    for block in page.split("```python")[1:]:
+        exec(block.split("```")[0], names)
+    assert np.mean(names["result"].winner == names["new"].y) > 0.9

@@ -30,7 +30,6 @@ def simulate(
     batch_effect: float = 2.0,
     confounding: float = 0.5,
     seed: int = 0,
-    platform: int = 0,
 ) -> Simulated:
     """Log-scale data. Markers come first and take turns among the classes; then batch genes.
 
@@ -38,7 +37,7 @@ def simulate(
     variance is `noise`. A high or low marker's class lies `effect` from the rest; a middle one's
     has the other samples `effect` to either side; a split one's lies `effect` to either side of
     them. `confounding` is the share of samples whose batch follows the class (the first class
-    against the rest). Data of one `platform` share their genes' baselines.
+    against the rest). The genes' baselines are the same for every seed.
     """
     rng = np.random.default_rng(seed)
     codes = np.repeat(np.arange(classes), per_class)
@@ -61,7 +60,7 @@ def simulate(
     second = (codes > 0) == (place < round(confounding * per_class))
     signal[:, len(patterns) : len(patterns) + batch_genes] = batch_effect * second[:, None]
 
-    baseline = np.random.default_rng([platform, 1]).normal(8, 2, genes)
+    baseline = np.random.default_rng([0, 1]).normal(8, 2, genes)
     X = baseline + np.sqrt(noise) * (signal + rng.normal(size=signal.shape))
     rest = genes - len(patterns)
     return Simulated(

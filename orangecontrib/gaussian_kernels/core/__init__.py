@@ -1,6 +1,7 @@
 """The method, free of Orange and Qt. doc/scripting.md describes these names."""
 
 from .chance import false_discovery_rates
+from .cross_validation import panel_sizes
 from .panels import Recipe
 from .prediction import NoGenesInCommon, Prediction
 from .predictor import Gene, Predictor
@@ -10,7 +11,6 @@ from .simulation import simulate
 from .study import Study
 from .training import Trainer, train
 from .treatment import Treatment, recognise
-from .validation import panel_sizes
 from .widths import Width
 
 __all__ = [

@@ -1,8 +1,13 @@
 """Stratified folds, optionally keeping each patient or batch together."""
 
+from typing import Any
+
 import numpy as np
 
-from .classes import Classes
+from .classes import Classes, is_known
+
+FOLDS = 5
+_FEWEST_TO_TRAIN = 2
 
 
 def assign_folds(
@@ -22,3 +27,26 @@ def assign_folds(
     for fold, (_, held_out) in enumerate(splitter.split(groups, classes.codes, groups)):
         folds[held_out] = fold
     return np.unique(folds, return_inverse=True)[1]
+
+
+def nestable_folds(classes: Classes, groups: Any) -> np.ndarray:
+    """Folds that leave every class something to train on while two of them are held out."""
+    codes = None
+    if groups is not None:
+        names = np.asarray(groups)[classes.rows]
+        codes = np.unique(names.astype(str), return_inverse=True)[1]
+        # A sample without a group is a group of its own.
+        codes = np.where(is_known(names), codes, len(codes) + np.arange(len(codes)))
+        if len(np.unique(codes)) < 3:
+            raise ValueError(
+                "Nested validation needs at least three groups. Choose another grouping."
+            )
+    folds = assign_folds(classes, FOLDS, codes)
+    for label, span in zip(classes.labels, classes.spans, strict=True):
+        sizes = np.sort(np.bincount(folds[span], minlength=3))
+        if sizes[:-2].sum() < (_FEWEST_TO_TRAIN if groups is not None else 1):
+            raise ValueError(
+                f"Class '{label}' lies in too few groups to be trained on while two folds are "
+                "held out. Choose another grouping, or leave the class out."
+            )
+    return folds

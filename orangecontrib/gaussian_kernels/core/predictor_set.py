@@ -6,6 +6,7 @@ from os import PathLike
 from typing import Any
 
 from . import storage
+from .decoding import decode
 from .election import Election
 from .genes import numbered
 from .prediction import Prediction, predict
@@ -70,7 +71,7 @@ class PredictorSet:
 
     @classmethod
     def from_json(cls, text: str) -> "PredictorSet":
-        return cls(storage.decode(text))
+        return cls(decode(text))
 
 
 def load(path: str | PathLike[str]) -> PredictorSet:

@@ -37,7 +37,7 @@ class Calls:
             np.arange(len(data)) if numbers else np.unique(self.names, return_inverse=True)[1]
         )
         self.reason_order = np.unique(result.reason.astype(str), return_inverse=True)[1]
-        self.truth = self._true_classes()
+        self.truth_name, self.truth = self._true_classes()
         known = {str(label) for p in result.predictors for label in p.training.labels}
         self.verdict = np.select(
             [
@@ -50,7 +50,7 @@ class Calls:
             WRONG,
         )
 
-    def _true_classes(self) -> np.ndarray:
+    def _true_classes(self) -> tuple[str, np.ndarray]:
         """From the target, or an annotation named as the training's class, if it has its values."""
         trainings = [predictor.training for predictor in self.result.predictors]
         ours = {
@@ -63,10 +63,9 @@ class Calls:
             found, codes = np.unique(texts(self.data, variable), return_inverse=True)
             spelled = [ours.get(text) or ours.get(text.strip().casefold()) for text in found]
             if any(spelled):
-                return np.array([same or text for same, text in zip(spelled, found, strict=True)])[
-                    codes
-                ]
-        return np.full(len(self.data), "")
+                labels = [same or text for same, text in zip(spelled, found, strict=True)]
+                return variable.name, np.array(labels)[codes]
+        return "", np.full(len(self.data), "")
 
     def _class_variable(self, name: str) -> DiscreteVariable:
         variable = DiscreteVariable(name, self.classes)
@@ -146,6 +145,7 @@ class Calls:
         classes = sorted({str(c) for p in result.predictors for c in p.training.labels})
         titles = ["Height"] + ["Contribution"] * (result.election == "weighted")
         parts, metas = [], []
+        weighed: set[tuple[int, int]] = set()
         for index, predictor in enumerate(result.predictors):
             poll, _, genes = result.place(index)
             values, readings = result.readings(samples, index)
@@ -156,8 +156,11 @@ class Calls:
                 rows[:, None] > 0, np.exp(readings.log_heights[rows]), np.nan
             )
             if poll.weights is not None:
+                # A gene in several predictors contributes once, so that the column adds up.
+                weights = poll.weights[genes] * [(id(poll), g) not in weighed for g in genes]
+                weighed.update((id(poll), gene) for gene in genes)
                 numbers[1][:, own] = (
-                    readings.evidence[rows] * np.tile(poll.weights[genes], len(samples))[:, None]
+                    readings.evidence[rows] * np.tile(weights, len(samples))[:, None]
                 )
             votes = readings.votes[rows]
             vote = np.where(votes > NO_CLASS, own[np.maximum(votes, 0)], np.nan)
@@ -189,21 +192,28 @@ class Calls:
         probabilities[:, : len(self.classes)] = self.result.probabilities[rows]
         predicted = np.where(called, self.winner_codes[rows], len(values) - 1)
         return evaluation_results(
-            self.annotated, rows, values, self.truth[rows], predicted, probabilities
+            self.annotated,
+            rows,
+            self.truth_name,
+            values,
+            self.truth[rows],
+            predicted,
+            probabilities,
         )
 
 
 def evaluation_results(
     data: Table,
     rows: np.ndarray,
+    name: str,
     values: list[str],
     truth: np.ndarray,
     predicted: np.ndarray,
     probabilities: np.ndarray,
 ) -> Results:
-    """Orange's results for these rows, with `values` as the class's values."""
+    """Orange's results for these rows, with a class of this `name` and these `values`."""
     domain = data.domain
-    name = domain.class_var.name if domain.class_var else get_unique_names(domain, "Class")
+    name = get_unique_names([v.name for v in (*domain.attributes, *domain.metas)], name)
     code = {value: index for index, value in enumerate(values)}
     actual = np.array([code[label] for label in truth], dtype=float)
     y = np.full(len(data), np.nan)

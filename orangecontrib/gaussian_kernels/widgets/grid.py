@@ -183,7 +183,7 @@ class Grid(QTableView):
         self.viewport().update()
 
     def selected(self) -> np.ndarray:
-        """Items, in the order shown; those hidden by the filter come last."""
+        """Items in the order given to `show_items`, whatever the sorting and filter."""
         return self._selected
 
     def current(self) -> int | None:
@@ -259,7 +259,7 @@ class Grid(QTableView):
         marked = np.zeros(len(self.model().items), dtype=bool)
         for span in self.selectionModel().selection():
             marked[span.top() : span.bottom() + 1] = True
-        self._selected = self.model().items[marked]
+        self._selected = self._order[np.isin(self._order, self.model().items[marked])]
         self.chosen.emit()
 
 

@@ -22,23 +22,27 @@ class Offer(PredictorSet):
 
 
 def pack(by_key: Mapping[str, Predictor], sample_names: bool = False) -> dict[str, Any]:
-    """As literals for a workflow, in the predictor file's own format."""
-    if not by_key:
-        return {}
-    return {
-        "keys": list(by_key),
-        "names": [predictor.name for predictor in by_key.values()],  # the file numbers repeats
-        "file": PredictorSet(by_key.values()).to_json(sample_names=sample_names),
-    }
+    """As literals for a workflow, in the predictor file's own format.
+
+    A file holds one validation, and one training record for a study whatever the widths. So
+    each record gets a file of its own, and nothing changes on reopening.
+    """
+    groups: dict[int, list[str]] = {}
+    for key, predictor in by_key.items():
+        groups.setdefault(id(predictor.training.reference), []).append(key)
+    files = [
+        (keys, PredictorSet(by_key[key] for key in keys).to_json(sample_names=sample_names))
+        for keys in groups.values()
+    ]
+    names = [(key, predictor.name) for key, predictor in by_key.items()]  # a file numbers repeats
+    return {"names": names, "files": files} if by_key else {}
 
 
 def unpack(stored: Mapping[str, Any]) -> dict[str, Predictor]:
-    if not stored:
-        return {}
-    entries = zip(
-        stored["keys"], stored["names"], PredictorSet.from_json(stored["file"]), strict=True
-    )
-    return {key: replace(predictor, name=name) for key, name, predictor in entries}
+    by_key: dict[str, Predictor] = {}
+    for keys, text in stored.get("files", ()):
+        by_key.update(zip(keys, PredictorSet.from_json(text), strict=True))
+    return {key: replace(by_key[key], name=name) for key, name in stored.get("names", ())}
 
 
 def with_live_record(predictor: Predictor, trainer: Trainer | None) -> Predictor:

@@ -51,14 +51,14 @@ class OWClassPredictors(OWWidget):
     sample_names: bool = Setting(False, schema_only=True)
 
     want_control_area = False
-    graph_name = "details.chart.sheet"
+    graph_name = "details.chart.sceneObj"
 
     def __init__(self) -> None:
         super().__init__()
         self.inputs_now: list[PredictorSet] = []
         self.shelf = Shelf(Edits(self.marks, unpack(self.kept)))
         self.entries: list[Entry] = []
-        self._packed: tuple[Any, bool] = (self.shelf.edits.kept, self.sample_names)
+        self._packed_with_names: bool | None = None  # None: `kept` is out of date
         self._folder = ""
         self.settingsAboutToBePacked.connect(self._pack)
 
@@ -218,14 +218,13 @@ class OWClassPredictors(OWWidget):
         self.Error.failed(as_message(f"{what} {getattr(error, 'strerror', None) or error}"))
 
     def _pack(self) -> None:
-        edits = self.shelf.edits
-        self.marks = {key: dict(marks) for key, marks in edits.marks.items()}
-        if self._packed[0] is not edits.kept or self._packed[1] != self.sample_names:
-            live = {entry.key: entry.predictor for entry in self.entries}
-            self.kept = pack({key: live[key] for key in edits.kept}, self.sample_names)
-            self._packed = (edits.kept, self.sample_names)
+        self.marks = {key: dict(marks) for key, marks in self.shelf.edits.marks.items()}
+        if self._packed_with_names != self.sample_names:
+            self.kept = pack(self.shelf.kept(), self.sample_names)
+            self._packed_with_names = self.sample_names
 
     def _update(self) -> None:
+        self._packed_with_names = None
         chosen = {self.entries[item].key for item in self.grid.selected()}
         self.entries = entries = self.shelf.entries()
         self.grid.show_items(_columns(entries), len(entries))

@@ -66,7 +66,7 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
     treatment: str = Setting("auto", schema_only=True)
     recent: list[str] = Setting([])
 
-    graph_name = "plot.plotItem"
+    graph_name = "plot.sceneObj"
 
     def __init__(self) -> None:
         OWWidget.__init__(self)

@@ -72,11 +72,12 @@ class OWGaussianKernels(WorkingWidget):
     diverse: bool = Setting(True, schema_only=True)
     election: str = Setting("votes", schema_only=True)
     shown_class: str = Setting("", schema_only=True)
-    selection: list[str] = Setting([], schema_only=True)  # empty means the best gene
+    selection: list[str] | None = Setting(None, schema_only=True)  # None means the best gene
     hand_picked: dict[str, Any] = Setting({}, schema_only=True)
     origin: str = Setting("", schema_only=True)  # lets edits downstream find their predictors
 
-    graph_name = "chart.sheet"
+    # Scenes are exported by Qt itself; pyqtgraph's SVG exporter fails with recent Qt.
+    graph_name = "chart.sceneObj"
 
     def __init__(self) -> None:
         super().__init__()
@@ -148,7 +149,11 @@ class OWGaussianKernels(WorkingWidget):
         """The present settings; selected rows and hand-picked predictors are not among them."""
         variable, typed = self.class_variable(), self.width_rule == "typed"
         usable = (
-            [v.name for v in annotation_variables(self.data) if v is not variable]
+            [
+                v.name
+                for v in annotation_variables(self.data)
+                if v.is_primitive() and v is not variable
+            ]
             if self.data is not None
             else self.covariates
         )
@@ -230,7 +235,7 @@ class OWGaussianKernels(WorkingWidget):
         study = work.study if work.scores else None
         labels = [str(label) for label in study.classes.labels] if study else []
         if labels and self.shown_class not in labels:
-            self.shown_class, self.selection = labels[0], []
+            self.shown_class, self.selection = labels[0], None
         self.class_choice.offer({c: c for c in labels}, [swatch(color) for color in self._colors()])
         self._show_list()
 
@@ -239,8 +244,12 @@ class OWGaussianKernels(WorkingWidget):
         return [scores.study.notes.colors[c] for c in scores.study.classes.labels] if scores else []
 
     def _on_shown_class(self) -> None:
-        self.selection = []
+        self.selection = None
         self._show_list()
+        # With the list sorted or filtered, its first row need not be the best gene.
+        if len(top := self.genes.model().items[:1]) and top[0] != self.genes.current():
+            self.genes.select(top)
+            self._on_selection()
         self._send_selected()
 
     def _show_list(self) -> None:
@@ -249,7 +258,8 @@ class OWGaussianKernels(WorkingWidget):
             self.genes.clear()
         else:
             self.genes.show_scores(scores, self.shown.texts, code, self._colors()[code])
-            self.genes.select(self._columns(self.selection) or self.genes.model().items[:1])
+            if self.selection != []:
+                self.genes.select(self._columns(self.selection or []) or scores.order(code)[:1])
             self._mark_genes()
         self._show_chance()
         self._draw()

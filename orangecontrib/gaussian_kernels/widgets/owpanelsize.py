@@ -66,7 +66,13 @@ def run(
     labels = [str(label) for label in classes.labels]
     truth = np.array(labels)[classes.codes]
     results = evaluation_results(
-        data, classes.rows, labels, truth, estimate.predicted, estimate.probabilities
+        data,
+        classes.rows,
+        found.study.notes.class_name,
+        labels,
+        truth,
+        estimate.predicted,
+        estimate.probabilities,
     )
     return Outcome(found, size, predictors, trainer, methods, results)
 
@@ -91,7 +97,7 @@ class OWPanelSize(WorkingWidget):
     origin: str = Setting("", schema_only=True)
 
     want_control_area = False
-    graph_name = "plot.plotItem"
+    graph_name = "plot.sceneObj"
 
     def __init__(self) -> None:
         super().__init__()
@@ -140,9 +146,10 @@ class OWPanelSize(WorkingWidget):
             self.data is not None and getattr(self.data.domain.class_var, "name", "")
         )
         groups = {v.name: v.name for v in variables if v.name != target}
-        if self.data is not None and self.group not in groups:
-            self.group = ""
         self.group_choice.offer({"": "Nothing", **groups})
+        # A group that these data lack is kept for other data: losing it would flatter the error.
+        if self.group not in groups:
+            self.group_choice.setCurrentIndex(0)
         self.found = None
         self.refresh()
 
@@ -161,7 +168,8 @@ class OWPanelSize(WorkingWidget):
         else:
             if self.found is None:
                 self._show(None)
-            self.start(run, self.data, learner, self.group, self.genes_per_class, self.found)
+            group = self.group_choice.keys[self.group_choice.currentIndex()]
+            self.start(run, self.data, learner, group, self.genes_per_class, self.found)
 
     def clear_results(self) -> None:
         self._show(None)

@@ -15,7 +15,7 @@ from orangewidget.utils.signals import LazyValue
 
 from ..core import PredictorSet
 from ..tables import predict_table
-from . import call_wording, icon_path
+from . import call_wording, icon_path, offer  # noqa: F401 (offer registers the input's summary)
 from .call_views import GenesView, call_columns
 from .calls import MAX_VOTE_ROWS, Calls
 from .controls import Choice, note, row, split
@@ -81,7 +81,7 @@ class OWPrediction(WorkingWidget):
     selected_of: int = Setting(0, schema_only=True)
 
     want_control_area = False
-    graph_name = "panels.chart.sheet"
+    graph_name = "panels.chart.sceneObj"
 
     def __init__(self) -> None:
         super().__init__()
@@ -195,7 +195,7 @@ class OWPrediction(WorkingWidget):
         self._send_selected()
 
     def _on_tab(self, index: int) -> None:
-        self.graph_name = "genes.chart.sheet" if index else "panels.chart.sheet"
+        self.graph_name = "genes.chart.sceneObj" if index else "panels.chart.sceneObj"
 
     def _send(self, evaluation: Results | None) -> None:
         calls = self.calls

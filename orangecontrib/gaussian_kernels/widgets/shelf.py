@@ -57,13 +57,23 @@ class Shelf:
         for key, predictor in (self._incoming | self.edits.kept).items():
             marks = self.edits.marks.get(key, {})
             if not marks.get("deleted"):
-                same_data = (t for t in self._trainers.values() if is_current(predictor, t))
-                trainer = self._trainers.get(key.partition("/")[0]) or next(same_data, None)
+                trainer = self._trainer_of(key, predictor)
                 entries.append(
                     Entry(key, replace(with_live_record(predictor, trainer), **marks), trainer)
                 )
         named = PredictorSet(entry.predictor for entry in entries)
         return [replace(entry, predictor=p) for entry, p in zip(entries, named, strict=True)]
+
+    def kept(self) -> dict[str, Predictor]:
+        """Without their marks, which are saved beside them."""
+        return {
+            key: with_live_record(predictor, self._trainer_of(key, predictor))
+            for key, predictor in self.edits.kept.items()
+        }
+
+    def _trainer_of(self, key: str, predictor: Predictor) -> Trainer | None:
+        same_data = (t for t in self._trainers.values() if is_current(predictor, t))
+        return self._trainers.get(key.partition("/")[0]) or next(same_data, None)
 
     def deleted(self) -> list[str]:
         """Keys of incoming predictors that the user deleted."""

@@ -253,16 +253,16 @@ class TestGaussianKernels(helpers.Bench):
         assert_allclose(self.out("predictors")[0].genes[0].values, samples(1).X[:, 3])
         self.assertNotIn("Retrain", self.said("Warning"))
 
-    def test_predictors_of_different_widths_reopen_with_their_own_calibration(self):
-        self.give("data", samples(effect=1.5))
+    def test_predictors_of_different_widths_reopen_with_their_own_reference(self):
+        self.give("data", samples(genes=400))
         for name, steps in (("narrow", -20), ("wide", 20)):
             self.widget.panel.slider.setValue(steps)
             self.settle()
             self.make(name, ["gene0", "gene3"])
-        discounts = [p.training.discount for p in self.widget.own.predictors.values()]
-        self.assertNotEqual(*discounts)
+        roles = [p.training.reference.roles.tolist() for p in self.widget.own.predictors.values()]
+        self.assertNotEqual(*roles)
         again = self.out("predictors", self.reopened())
-        self.assertEqual([p.training.discount for p in again], discounts)
+        self.assertEqual([p.training.reference.roles.tolist() for p in again], roles)
 
     def test_a_gene_with_too_many_gaps_is_refused(self):
         X = self.data.X.copy()

@@ -170,6 +170,15 @@ class TestPrediction(helpers.Bench):
         self.give("predictors", self.predictors)
         self.assertEqual(self.out("selected").get_column("Sample").tolist(), names)
 
+    def test_a_selected_row_is_only_tinted(self):
+        self.give("data", self.new)
+        grid = self.widget.grid
+        picture = grid.viewport().grab().toImage()
+        selected, other = (picture.pixelColor(1, grid.rowViewportPosition(r) + 1) for r in (0, 1))
+        solid = grid.palette().highlight().color()
+        self.assertGreater(selected.lightness(), (solid.lightness() + other.lightness()) / 2)
+        self.assertNotEqual(selected, other)
+
     def test_the_vote_table_gives_the_shares(self):
         self.give("data", samples(1, effect=2))
         votes = self.out("votes")

@@ -120,6 +120,7 @@ class Delegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: Any, index: QModelIndex) -> None:
         cell = QStyleOptionViewItem(option)
         if option.state & QStyle.State_Selected:
+            painter.fillRect(option.rect, option.palette.base())  # the view has laid a solid colour
             painter.fillRect(option.rect, shade(option.palette.highlight().color().name(), 0.5))
         cell.state &= ~(QStyle.State_Selected | QStyle.State_HasFocus | QStyle.State_MouseOver)
         cell.rect = option.rect.adjusted(3, 0, -3, 0)

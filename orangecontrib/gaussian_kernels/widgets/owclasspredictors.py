@@ -70,8 +70,8 @@ class OWClassPredictors(OWWidget):
         self.details.dropped.connect(self.drop_gene)
         self.details.swapped.connect(self.swap_gene)
         self.summary = note()
-        listing = row(self.grid, self._buttons(), self.summary, vertical=True, stretch=0)
-        self.mainArea.layout().addWidget(split(Qt.Vertical, (listing, 230), (self.details, 400)))
+        listing = row(self.grid, self._buttons(), vertical=True, stretch=0)
+        self.mainArea.layout().addWidget(split(Qt.Vertical, (listing, 250), (self.details, 380)))
         for keys, action in ((QKeySequence.Undo, self.undo), (QKeySequence.Delete, self.delete)):
             self.addAction(
                 QAction(
@@ -104,13 +104,11 @@ class OWClassPredictors(OWWidget):
             self.restore_button,
             self.retrain_button,
         )
+        files = (self.names_box, button("Load…", self._ask_load), self.save_button)
         return row(
-            *edits,
-            QWidget(),
-            self.names_box,
-            button("Load…", self._ask_load),
-            self.save_button,
-            stretch=len(edits),
+            row(*edits, QWidget(), stretch=len(edits)),
+            row(self.summary, *files, stretch=0),
+            vertical=True,
         )
 
     def sizeHint(self) -> QSize:
@@ -240,7 +238,6 @@ class OWClassPredictors(OWWidget):
         self.save_button.setEnabled(bool(entries))
         predictors = self.predictors()
         self.summary.setText(_summary(predictors))
-        self.summary.setVisible(bool(self.summary.text()))
         self.Outputs.predictors.send(predictors if predictors.active else None)
         self.Outputs.model.send(
             GaussianKernelsModel(predictors.without_samples()) if predictors.active else None

@@ -94,6 +94,8 @@ class OWPrediction(WorkingWidget):
         self.align_choice = Choice(self, "align", ALIGN_CHOICES, self.refresh)
         self.strictness_choice = Choice(self, "strictness", STRICTNESS_CHOICES, self.refresh)
         self.strictness_choice.setToolTip("The stricter, the more doubtful calls are withheld")
+        for choice in (self.election_choice, self.align_choice, self.strictness_choice):
+            choice.setMinimumWidth(90)  # they give way on a small screen
         controls = (
             *(QLabel("Election:"), self.election_choice),
             *(QLabel("  Alignment:"), self.align_choice),

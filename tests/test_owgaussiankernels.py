@@ -104,12 +104,16 @@ class TestGaussianKernels(helpers.Bench):
         pick(self.widget.panel.class_variable, "Batch")
         self.assertEqual(list(panels(self.out("predictors"))), ["first", "second"])
 
-    def test_sparse_data_score_as_dense(self):
-        X = self.data.X * (self.data.X > 7)
-        self.give("data", changed(self.data, X))
-        dense = self.scores()
-        self.give("data", changed(self.data, sp.csr_matrix(X)))
-        assert_allclose(self.scores(), dense, atol=1e-4)
+    def test_sparse_data_give_the_same_as_dense(self):
+        X = 2**self.data.X * (self.data.X > 7)
+        for values in ("none", "counts", "intensities"):
+            pick(self.widget.panel.values, values)
+            self.give("data", changed(self.data, X))
+            self.widget.select_genes(["gene0"])
+            scores, selected = self.scores(), self.out("selected").X
+            self.give("data", changed(self.data, sp.csr_matrix(X)))
+            assert_allclose(self.scores(), scores, atol=1e-3, err_msg=values)
+            assert_allclose(self.out("selected").to_dense().X, selected, err_msg=values)
 
     def test_counts_are_logged_and_that_is_said(self):
         self.give("data", changed(self.data, np.rint(2**self.data.X)))

@@ -87,11 +87,14 @@ def selected_data(data: Table, study: Study, genes: np.ndarray) -> Table:
     variables = [domain[names[gene]] for gene in genes]
     if study.data.treatment.kind != "none":
         variables = [variable.copy(compute_value=None) for variable in variables]
+    # The floor of intensities lifts zeros, so those cannot stay sparse.
+    stays = study.data.treatment.keeps_zeros
+    X = study.data.cut(genes) if stays else study.data.values(slice(None), genes)
     # Categorical features describe the samples, and the class may be among them.
     metas = [*domain.metas, *(variable for variable in domain.attributes if variable.is_discrete)]
     result = Table.from_numpy(
         Domain(variables, domain.class_vars, metas),
-        study.data.cut(genes),
+        X,
         data.Y,
         data.transform(Domain([], None, metas)).metas,
         attributes={**data.attributes, TREATED: asdict(study.treatment)},

@@ -40,6 +40,16 @@ def test_a_saved_set_gives_the_same_results(tmp_path, y, election):
     assert "β-catenin" in (tmp_path / "p.json").read_text(encoding="utf-8")
 
 
+def test_a_set_of_mixed_widths_is_the_same_after_saving():
+    weak = core.simulate(classes=3, genes=400, markers={"high": 9}, effect=1)
+    narrow, wide = (core.train(weak.X, weak.y, weak.genes, scale=scale) for scale in (0.25, 4))
+    mixed = core.PredictorSet([narrow[0], wide[1], wide[2]])
+    before, after = (
+        p.predict(weak.X + 0.1, weak.genes) for p in (mixed, mixed.from_json(mixed.to_json()))
+    )
+    assert_array_equal(before.probabilities, after.probabilities)
+
+
 def test_a_new_process_needs_neither_orange_nor_the_column_order(tmp_path):
     trained().save(tmp_path / "p.json")
     script = (

@@ -172,9 +172,16 @@ class TestClassPredictors(helpers.Bench):
         self.path.unlink()
         self.assertEqual(self.sent(self.reopened()), panels(trained(samples())))
 
+    def test_a_name_typed_without_an_ending_gets_one(self):
+        self.give("predictors", trained(samples()), 1)
+        with patch.object(QFileDialog, "getSaveFileName", lambda *_: (str(self.folder / "p"), "")):
+            self.widget.save_button.click()
+        self.assertEqual(len(load(self.folder / "p.json")), 3)
+
     def test_validation_reaches_the_file_and_ends_at_an_edit(self):
-        source = self.create_widget(OWPanelSize, stored_settings={"genes_per_class": 3})
+        source = self.create_widget(OWPanelSize)
         self.give("data", samples(classes=2), widget=source)
+        source.choose_size(3)
         self.give("predictors", self.out("predictors", source), 1)
         edit(self.widget.grid, 0, "mine")
         for act in (

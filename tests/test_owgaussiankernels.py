@@ -10,7 +10,8 @@ from AnyQt.QtWidgets import QInputDialog, QPushButton
 from numpy.testing import assert_allclose, assert_array_equal
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 
-from orangecontrib.gaussian_kernels.core import area_scores
+from orangecontrib.gaussian_kernels.core import Treatment, area_scores
+from orangecontrib.gaussian_kernels.tables import treated_table
 from orangecontrib.gaussian_kernels.widgets.owgaussiankernels import OWGaussianKernels
 
 from . import widget_helpers as helpers
@@ -265,8 +266,19 @@ class TestGaussianKernels(helpers.Bench):
             self.make(name, ["gene0", "gene3"])
         roles = [p.training.reference.roles.tolist() for p in self.widget.own.predictors.values()]
         self.assertNotEqual(*roles)
-        again = self.out("predictors", self.reopened())
+        again = self.reopened().own.predictors.values()
         self.assertEqual([p.training.reference.roles.tolist() for p in again], roles)
+
+    def test_logged_values_are_not_logged_again_unannounced(self):
+        self.give("data", self.data)
+        helpers.pick(self.widget.panel.values, "amounts")
+        self.settle()
+        self.assertIn("look logged already", self.said("Warning"))
+        logged = treated_table(helpers.changed(self.data, X=2**self.data.X), Treatment("amounts"))
+        self.give("data", logged)
+        self.widget.select_genes(["gene0"])
+        assert_allclose(self.out("selected").X, logged.X[:, :1])
+        self.assertFalse(self.widget.panel.values.isEnabled())
 
     def test_a_gene_with_too_many_gaps_is_refused(self):
         X = self.data.X.copy()

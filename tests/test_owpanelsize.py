@@ -24,6 +24,20 @@ class TestPanelSize(helpers.Bench):
     def sizes(self, widget=None):
         return {len(predictor.genes) for predictor in self.out("predictors", widget)}
 
+    def test_a_picked_size_does_not_carry_over_to_other_data(self):
+        self.give("data", self.data)
+        self.widget.choose_size(20)
+        self.assertEqual(self.sizes(), {20})
+        self.give("data", samples(1, classes=2))
+        self.assertNotIn("You picked", self.widget.summary.text())
+
+    def test_an_annotation_without_repeats_is_no_grouping(self):
+        self.widget.group = "Sample"
+        self.give("data", self.data)
+        self.assertEqual(self.widget.group_choice.keys, ["", "Batch"])
+        self.assertIn("not grouped", self.said("Warning"))
+        self.assertNotIn("grouped by", self.report())
+
     def test_the_screen_and_the_outputs_agree(self):
         data = samples(classes=2, effect=1)[np.random.default_rng(0).permutation(20)]
         self.give("data", data)

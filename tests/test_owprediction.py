@@ -39,6 +39,12 @@ class TestPrediction(helpers.Bench):
         self.assertEqual(self.widget.grid.model().rowCount(), 0)
         self.assertEqual((self.widget.panels.chart.plots, self.widget.genes.chart.plots), ([], []))
 
+    def test_a_class_without_a_predictor_is_named_and_not_counted_wrong(self):
+        self.give("predictors", type(self.predictors)(list(self.predictors)[:2]))
+        self.give("data", self.new)
+        self.assertIn("No predictor is switched on for: C", self.said("Warning"))
+        self.assertIn("Of 10 from other classes, 10 withheld", self.summary())
+
     def test_calls_are_shown_and_sent(self):
         y = self.new.Y.copy()
         y[:2] = 1, np.nan

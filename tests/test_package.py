@@ -55,11 +55,8 @@ def test_the_example_calls_the_tumours_and_withholds_the_outsiders():
     assert inside.sum() == 20 and wrong[inside].sum() <= 1
     assert called[inside].sum() >= 16 and not (called & wrong)[inside].any()
     assert called[~inside].sum() <= 1
-    assert first.widgets["Confusion Matrix"].results is not None
 
     saved = io.BytesIO()
-    # Orange's own widget saves a pickled context; the rest must do without any pickle.
-    first.scheme.remove_node(first.scheme.nodes[-1])
     first.scheme.sync_node_properties()
     first.scheme.save_to(saved)
     assert b"pickle" not in saved.getvalue() and b"EWS-T1" not in saved.getvalue()

@@ -59,6 +59,12 @@ def annotation_variables(data: Table) -> list[Variable]:
     return [*domain.class_vars, *domain.metas, *(v for v in domain.attributes if v.is_discrete)]
 
 
+def covariate_names(data: Table, target: Variable | None) -> list[str]:
+    """The annotations that can be controlled for."""
+    others = (v for v in annotation_variables(data) if v.is_primitive() and v is not target)
+    return [v.name for v in others if v.is_continuous or len(v.values) > 1]
+
+
 def texts(data: Table, variable: Variable) -> np.ndarray:
     """A column as text, with "" where it is unknown."""
     column = data.get_column(variable)

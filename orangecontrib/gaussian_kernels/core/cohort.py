@@ -12,7 +12,8 @@ from .shared_genes import ENOUGH_FOR_PROFILE, PANEL, SharedGenes
 
 SMALLEST_COHORT = 8
 
-_ROUNDS = 4  # of estimating the mix; left to converge, it can run away
+_ROUNDS = 10  # of estimating the mix
+_UNSEEN = 0.5  # samples added to each class, which keep the estimate from running away
 _CONFIDENCE = 10.0  # log odds between two classes' centres, about
 _NUISANCE = 5.0  # genes' worth of shared variance above which a direction is damped
 _PRIOR_SAMPLES = 2.0  # of each class, that hold a gene's cohort effect near the training's
@@ -88,7 +89,7 @@ def _memberships(standard: np.ndarray, shared: SharedGenes) -> tuple[np.ndarray,
         )
         closeness = (seen / strength + middle - own / 2) / max(own.mean(), 1e-12)
         memberships = softmax(_CONFIDENCE * closeness, axis=1)
-        mix = (memberships.sum(axis=0) + 1) / (len(seen) + len(mix))
+        mix = (memberships.sum(axis=0) + _UNSEEN) / (len(seen) + _UNSEEN * len(mix))
 
     one_class = noise / np.maximum(np.linalg.norm(noise, axis=0), 1e-300) @ directions
     return memberships, size / max(np.sqrt(np.mean(np.sum(one_class**2, axis=0))), 1e-12)

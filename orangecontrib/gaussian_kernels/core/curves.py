@@ -87,9 +87,10 @@ def log_heights(
             kernels = points[part][:, :, None] - centres[genes, None, :]
             np.square(kernels, out=kernels)
             # Heights are taken relative to the nearest kernel, so the tallest never underflows.
-            nearest = kernels.min(axis=2, keepdims=True)
+            # For a training value, that is its own.
+            nearest = kernels.min(axis=2, keepdims=True) if leave_out is None else 0
             np.subtract(nearest, kernels, out=kernels)
-            np.maximum(kernels, -700, out=kernels)
+            np.maximum(kernels, -700, out=kernels)  # exp is slow where it underflows
             sums, n = np.exp(kernels, out=kernels) @ counts[genes], sizes[genes]
             if leave_out is not None:
                 own = leave_out[part][:, :, None] == np.arange(counts.shape[2])

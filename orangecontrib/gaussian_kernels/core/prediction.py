@@ -158,9 +158,9 @@ class Prediction:
         rows = np.arange(len(reason))
         split = np.zeros(len(reason), dtype=bool)
         codes = np.array([predictor.code for predictor in self.predictors])[self.winning]
-        # Nearly all votes go to two classes, and a fair part of them to the second.
+        # Nearly all votes go to two classes, and a third or more of them to the second.
         first, second = self.shares[rows, self.winning], self.shares[rows, self.second]
-        two_way = (self.second >= 0) & (first + second >= 0.9) & (second >= 0.25)
+        two_way = (self.second >= 0) & (first + second >= 0.9) & (2 * second >= first)
         for poll, counts in zip(self.polls, self.counts, strict=True):
             won, cohort = self._won_by(poll), poll.alignment.cohort
             limit = poll.likeness.limit(strictness)

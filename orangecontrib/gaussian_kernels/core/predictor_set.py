@@ -11,12 +11,16 @@ from .election import Election
 from .genes import numbered
 from .prediction import Prediction, predict
 from .predictor import Predictor, Validation, panel_id
+from .record import Training
 
 
 class PredictorSet:
     def __init__(self, predictors: Iterable[Predictor] = ()) -> None:
-        """Predictors of one name are numbered."""
-        predictors = list(predictors)
+        """Predictors of one name are numbered. Those of one study share the first one's record."""
+        records: dict[str, Training] = {}
+        predictors = [
+            replace(p, training=records.setdefault(p.training.id, p.training)) for p in predictors
+        ]
         names = numbered([predictor.name for predictor in predictors])
         self.predictors = tuple(
             p if p.name == name else replace(p, name=name)

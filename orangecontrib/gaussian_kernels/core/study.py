@@ -51,8 +51,8 @@ class Study:
         """X is samples x genes. `treated` is a treatment that X has already had."""
         X = as_matrix(X)
         taking_part = Classes.of(y, X.shape[0], classes)
-        if treated is not None and values == "auto":
-            values = "none"
+        if treated is not None and (values == "auto" or treated.kind != "none"):
+            values = "none"  # nothing is logged twice
         data = Expression.of(X, Treatment.of(X, values))
         controlled = Covariates.of(covariates, taking_part, X.shape[0]) if covariates else None
         return cls(

@@ -10,6 +10,7 @@ from ..core.alignment import NO_DEPTH
 from ..core.cohort import SMALLEST_COHORT
 from ..core.matching import EXACT, Match
 from ..core.poll import Poll
+from ..core.withholding import ONE_CLASS
 from ..phrases import counted, listed
 from .calls import OTHER, RIGHT, WRONG, Calls
 
@@ -20,7 +21,7 @@ def headline(calls: Calls) -> list[str]:
     reasons = Counter(
         "between two classes" if r.startswith("between ") else r for r in result.reason[~called]
     )
-    withheld = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
+    withheld = ", ".join(f"{reason} ({count:,})" for reason, count in reasons.most_common())
     lines = [
         f"{called.sum():,} of {counted(len(called), 'sample')} called."
         + f" Withheld: {withheld}." * bool(reasons)
@@ -41,6 +42,17 @@ def headline(calls: Calls) -> list[str]:
     if seen := result.is_training.sum():
         checks.append(f"Left out of accuracy: {counted(seen, 'training sample')}.")
     return lines + [" ".join(checks)] * bool(checks)
+
+
+def alignment(result: Prediction, checked: bool) -> str:
+    sentences = [alignment_sentence(poll, checked) for poll in result.polls]
+    if len(sentences) == 1:
+        return sentences[0]
+    if len(set(sentences)) > 1:
+        names = [listed(p.name for p in poll.panel.predictors) for poll in result.polls]
+        sentences = [f"For {name}: {text}" for name, text in zip(names, sentences, strict=True)]
+    several = f"The predictors were trained on {len(result.polls)} different tables."
+    return " ".join([several, *dict.fromkeys(sentences)])
 
 
 def alignment_sentence(poll: Poll, checked: bool) -> str:
@@ -70,7 +82,10 @@ def alignment_sentence(poll: Poll, checked: bool) -> str:
             f" Gene by gene alignment needs {SMALLEST_COHORT} or more samples of mixed classes."
             * few
         )
-        return f"{done} They {'still ' * bool(done)}do not fit the training scale.{remedy}".strip()
+        return (
+            f"{done} {'They still' if done else 'The values'} do not fit the training "
+            f"scale.{remedy}"
+        ).strip()
     if alignment.cohort and not alignment.cohort.callable.all():
         done += (
             " The cohort may hold a single class, which alignment would split. Add samples of "
@@ -111,12 +126,14 @@ def matching(result: Prediction) -> tuple[str, list[str]]:
     sentence = f"{ways.total()} of {counted(len(matches), 'gene')} matched {how}."
     if repeats := sum(len(match.columns) > 1 for match in matches.values()):
         sentence += f" For {repeats} that the data repeat, the mean is used."
+    trained = {str(label) for p in result.predictors for label in p.training.labels}
     groups: dict[str, list[Any]] = {
         "Missing genes": [g for g, m in matches.items() if not m.columns and not m.ambiguous],
         "Ambiguous genes, not used": [g for g, m in matches.items() if m.ambiguous],
         "A spreadsheet seems to have turned these into dates": [
             g for g, m in matches.items() if m.date_prone
         ],
+        "No predictor is switched on for": sorted(trained - set(map(str, result.classes))),
         "Too few genes to test for": result.untestable(),
         "Unreliable, with under 5 training samples": [
             p.name for p in result.predictors if p.unreliable
@@ -140,14 +157,20 @@ def verdict(calls: Calls, sample: int) -> str:
 
 
 def _grounds(result: Prediction, sample: int) -> str:
-    _, counts, _ = result.place(result.winning[sample])
+    poll, counts, _ = result.place(result.winning[sample])
     if result.untested[sample].any():
         classes = [c for c, out in zip(result.classes, result.untested[sample], strict=True) if out]
         return f"It lacks too many of the genes for {listed(classes)}."
+    if poll.alignment.fault or result.reason[sample] == ONE_CLASS:
+        return "That concerns the whole table; see the summary at the top."
     if counts.off_scale[sample] or counts.far[sample]:
         return "Its values lie far from those of the training samples."
     if counts.favours_absent[sample]:
         return "The curves favour a class that has no predictor switched on."
+    if not result.called[sample] and counts.likeness[sample] >= result.likeness_needed[sample]:
+        if result.unfit[sample]:
+            return "A call needs at least one vote."
+        return f"It leads {result.runner_up[sample]} by only {result.margin[sample]:.2f}."
     return (
         f"Its likeness to {result.winner[sample]} is {counts.likeness[sample]:.2f}, where a usual "
         f"member has 1 and a call needs {result.likeness_needed[sample]:.2f}."

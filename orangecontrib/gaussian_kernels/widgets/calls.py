@@ -38,12 +38,11 @@ class Calls:
         )
         self.reason_order = np.unique(result.reason.astype(str), return_inverse=True)[1]
         self.truth_name, self.truth = self._true_classes()
-        known = {str(label) for p in result.predictors for label in p.training.labels}
         self.verdict = np.select(
             [
                 result.is_training,
                 self.truth == "",
-                ~np.isin(self.truth, list(known)),
+                ~np.isin(self.truth, self.classes),
                 self.truth == self.winners,
             ],
             [TRAINING, "", OTHER, RIGHT],

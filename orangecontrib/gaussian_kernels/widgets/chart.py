@@ -12,8 +12,9 @@ from AnyQt.QtGui import QPainter, QPalette
 from AnyQt.QtWidgets import QToolTip
 from Orange.widgets.visualize.utils.plotutils import AxisItem, GraphicsView
 
-from ..core import Predictor
+from ..core import Predictor, Study, Width
 from ..core.curves import Curves
+from ..core.training import fit_curves
 from ..phrases import shorten
 from .colors import PINK, filled, shade
 from .markup import as_tip
@@ -230,3 +231,22 @@ def drawing_of(
         Ticks(values, codes, name),
         line,
     )
+
+
+def study_drawings(study: Study, width: Width, genes: np.ndarray, scored: int) -> list[Drawing]:
+    """Curves fitted on the spot, so that they follow a dragged width."""
+    classes, names = study.classes, next(iter(study.notes.samples.values()))
+    values, curves = fit_curves(study, width, genes)
+
+    def name(tick: int) -> str:
+        return f"{names[classes.rows[tick]]} ({classes.labels[classes.codes[tick]]})"
+
+    return [
+        Drawing(
+            f"{shorten(study.genes.names[gene], 28)}, width {fitted.width:.3g}",
+            fitted,
+            scored,
+            Ticks(column, classes.codes, name),
+        )
+        for gene, column, fitted in zip(genes, values.T, curves, strict=True)
+    ]

@@ -36,7 +36,7 @@ class Details(QWidget):
         layout.setContentsMargins(0, 4, 0, 0)
         layout.addWidget(self.title)
         layout.addWidget(
-            split(Qt.Horizontal, (genes, 300), (self.chart, 380), (self.values, 380)), 1
+            split(Qt.Horizontal, (genes, 380), (self.chart, 340), (self.values, 340)), 1
         )
 
     def gene_name(self) -> str:

@@ -156,4 +156,4 @@ class GeneList(Grid):
                 "The score without the covariates' effects. The lower of the two orders the list."
             )
             columns.insert(4, score_column("Adjusted", scores.adjusted[:, code], about))
-        return columns
+        return [c for c in columns if c.title != "Description" or any(texts.descriptions)]

@@ -243,7 +243,7 @@ class Grid(QTableView):
 
     def _fit_columns(self) -> None:
         header, metrics, model = self.horizontalHeader(), self.fontMetrics(), self.model()
-        widest = 26 * metrics.averageCharWidth()
+        widest = 36 * metrics.averageCharWidth()
         for section, column in enumerate(model.columns):
             texts = [column.text(int(item)) for item in model.items[:40]]
             extra = 20 + 24 * bool(column.icon) + 24 * bool(column.checked) + 8 * bool(column.bold)

@@ -9,7 +9,7 @@ from Orange.data import Table
 
 from ..core.classes import MAX_CLASSES, MIN_CLASS_SIZE
 from ..core.panels import MAX_GENES_PER_CLASS
-from ..tables import annotation_variables, class_colors
+from ..tables import annotation_variables, class_colors, covariate_names, treatment_of
 from .colors import swatch
 from .controls import CheckList, Choice, ask_genes, form
 from .wording import ELECTION_CHOICES, TREATMENT_CHOICES
@@ -29,7 +29,6 @@ class KernelControls:
         self.widget = widget
         self._add_classes()
         self._add_curves()
-        self._add_predictors()
 
     def _add_classes(self) -> None:
         widget = self.widget
@@ -71,7 +70,7 @@ class KernelControls:
         self._curves = form(widget.controlArea, "Curves", rows).layout()
         self._show_width()
 
-    def _add_predictors(self) -> None:
+    def add_recipe(self) -> None:
         widget = self.widget
         self.size = QSpinBox(
             minimum=1,
@@ -100,6 +99,12 @@ class KernelControls:
         """Fill in what these data have. Settings for what they lack are kept for other data."""
         widget = self.widget
         variables = annotation_variables(data) if data is not None else []
+        treated = treatment_of(data) if data is not None else None
+        if treated and treated.kind != "none":
+            self.values.offer({widget.values: "Already on a log scale"})
+        else:
+            self.values.offer(TREATMENT_CHOICES)
+        self.values.setEnabled(self.values.count() > 1)
         categorical = {v.name: v.name for v in variables if v.is_discrete}
         self.class_variable.offer(categorical)
         target = widget.class_variable()
@@ -119,7 +124,7 @@ class KernelControls:
                 [swatch(colors[value]) for value in sizes],
                 {value for value, size in sizes.items() if size < MIN_CLASS_SIZE},
             )
-        others = {v.name: v.name for v in variables if v.is_primitive() and v is not target}
+        others = {name: name for name in covariate_names(data, target)} if data is not None else {}
         self.covariates.offer(others, widget.covariates)
         self.covariates_box.setVisible(bool(others))
 

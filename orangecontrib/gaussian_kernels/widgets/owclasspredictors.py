@@ -189,10 +189,14 @@ class OWClassPredictors(OWWidget):
     def _ask_save(self) -> None:
         start = str(Path(self._start_folder(), "predictors.json"))
         if path := QFileDialog.getSaveFileName(self, "Save Predictors", start, FILE_FILTER)[0]:
-            self.save(path)
+            # The dialog asked about overwriting only the name as typed.
+            completed = Path(f"{path}.json")
+            self.save(path if Path(path).suffix or completed.exists() else str(completed))
 
     def _start_folder(self) -> str:
-        return self._folder or self.workflowEnv().get("basedir") or str(Path.home())
+        workflow = self.workflowEnv().get("basedir")
+        is_example = workflow and Path(workflow).is_relative_to(Path(__file__).parents[1])
+        return self._folder or (workflow if workflow and not is_example else str(Path.home()))
 
     def load(self, path: str) -> bool:
         self._folder = str(Path(path).parent)

@@ -16,13 +16,12 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
 from ..core import Predictor, PredictorSet, Width
-from ..core.chance import BELIEVABLE, Chance
-from ..core.training import fit_curves
+from ..core.chance import Chance
 from ..learner import GaussianKernelsLearner
-from ..phrases import counted, listed, shorten
-from ..tables import annotation_variables
-from . import icon_path, wording
-from .chart import MOST_CHARTS, CurveChart, Drawing, Ticks
+from ..phrases import counted, listed
+from ..tables import annotation_variables, covariate_names
+from . import icon_path, kernel_wording, wording
+from .chart import MOST_CHARTS, CurveChart, study_drawings
 from .colors import swatch
 from .controls import Choice, ask_genes, button, form, row, split
 from .gene_list import GeneList
@@ -100,6 +99,7 @@ class OWGaussianKernels(WorkingWidget):
         self.own.changed.connect(self._on_own_changed)
         self.own.failed.connect(lambda text: self.Warning.refused(as_message(text)))
         self.own_box = form(self.controlArea, "Hand-picked predictors", [("", self.own)])
+        self.panel.add_recipe()
         gui.rubber(self.controlArea)
         self.buttonsArea.layout().addWidget(self.stop_button)
         self._add_views()
@@ -148,15 +148,7 @@ class OWGaussianKernels(WorkingWidget):
     def learner(self) -> GaussianKernelsLearner:
         """The present settings; selected rows and hand-picked predictors are not among them."""
         variable, typed = self.class_variable(), self.width_rule == "typed"
-        usable = (
-            [
-                v.name
-                for v in annotation_variables(self.data)
-                if v.is_primitive() and v is not variable
-            ]
-            if self.data is not None
-            else self.covariates
-        )
+        usable = self.covariates if self.data is None else covariate_names(self.data, variable)
         return GaussianKernelsLearner(
             self.genes_per_class,
             self.typed_width * self.scale if typed else self.width_rule,
@@ -251,6 +243,7 @@ class OWGaussianKernels(WorkingWidget):
             self.genes.select(top)
             self._on_selection()
         self._send_selected()
+        self.genes.setFocus()
 
     def _show_list(self) -> None:
         scores, code = self.shown.scores, self.class_choice.currentIndex()
@@ -292,24 +285,10 @@ class OWGaussianKernels(WorkingWidget):
         if not len(drawn):
             self.chart.clear("Too many values are missing to draw curves." if len(genes) else "")
             return
-        settings, classes = self.learner(), study.classes
-        values, curves = fit_curves(study, Width(settings.width, settings.scale), drawn)
-        names = next(iter(study.notes.samples.values()))
-
-        def name(tick: int) -> str:
-            return f"{names[classes.rows[tick]]} ({classes.labels[classes.codes[tick]]})"
-
-        drawings = [
-            Drawing(
-                f"{shorten(study.genes.names[gene], 28)}, width {fitted.width:.3g}",
-                fitted,
-                self.class_choice.currentIndex(),
-                Ticks(column, classes.codes, name),
-            )
-            for gene, column, fitted in zip(drawn, values.T, curves, strict=True)
-        ]
+        settings, code = self.learner(), self.class_choice.currentIndex()
+        drawings = study_drawings(study, Width(settings.width, settings.scale), drawn, code)
         note = f"({len(drawn)} of {len(genes):,} genes)" if len(drawn) < len(genes) else ""
-        self.chart.show_curves(drawings, classes.labels, self._colors(), note)
+        self.chart.show_curves(drawings, study.classes.labels, self._colors(), note)
 
     def _on_selection(self) -> None:
         self.Warning.refused.clear()
@@ -394,22 +373,10 @@ class OWGaussianKernels(WorkingWidget):
         study = self.work.study
         if study is None:
             return []
-        lines = wording.study_findings(study)
-        if stale := self.own.stale():
-            lines.append(
-                f"The data changed after these were made: {listed(stale)}. Press Retrain "
-                "to update them."
-            )
-        if "list" in self.pool and (unknown := study.genes.unknown(self.allowed)):
-            lines.append(f"On your list but not in the data: {listed(unknown)}.")
-        for predictor in self._predictors().values():
-            if self.chance and predictor.training.id == study.fingerprint:
-                rates = self.chance.rates[self._columns(predictor.gene_names), predictor.code]
-                if lucky := int(np.sum(rates > BELIEVABLE)):
-                    lines.append(
-                        f"{predictor.name}: {lucky} of {counted(len(rates), 'gene')} no "
-                        f"better than chance (FDR over {BELIEVABLE:.0%})."
-                    )
+        allowed = self.allowed if "list" in self.pool else []
+        lines = kernel_wording.findings(study, self.own.stale(), allowed)
+        if self.chance:
+            lines += kernel_wording.lucky_genes(study, self._predictors().values(), self.chance)
         return lines
 
     def _show_findings(self) -> None:
@@ -422,17 +389,7 @@ class OWGaussianKernels(WorkingWidget):
         if scores is None:
             self.report_raw("No scores.")
             return
-        study = scores.study
-        sizes = zip(study.classes.labels, study.classes.sizes, strict=True)
-        items = {
-            "Classes": ", ".join(f"{label} ({size})" for label, size in sizes),
-            "Values": wording.treatment_sentence(study.treatment),
-            "Curves": wording.width_phrase(scores.width),
-            "Controlled for": ", ".join(study.covariates.columns)
-            if study.covariates
-            else "nothing",
-        }
-        self.report_items([(key, escape(text)) for key, text in items.items()])
+        self.report_items([(key, escape(text)) for key, text in kernel_wording.settings(scores)])
         self.report_items(
             "Predictors",
             [

@@ -8,7 +8,7 @@ import numpy as np
 from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import QLabel, QWidget
 from Orange.base import Learner
-from Orange.data import Table
+from Orange.data import Table, Variable
 from Orange.evaluation import Results
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.concurrent import TaskState
@@ -29,6 +29,12 @@ from .offer import Offer
 from .tasks import WorkingWidget, progress_of
 
 
+def can_group(data: Table, variable: Variable) -> bool:
+    """An annotation that differs in every sample, or in none, keeps nothing together."""
+    known = [cell for cell in data.get_column(variable).tolist() if cell == cell and cell != ""]
+    return 1 < len(set(known)) < len(known)
+
+
 @dataclass(frozen=True, eq=False)
 class Outcome:
     found: PanelSizes
@@ -43,7 +49,7 @@ def run(
     data: Table,
     learner: GaussianKernelsLearner,
     group: str,
-    genes: int,
+    picked: dict[str, int],
     found: PanelSizes | None,
     state: TaskState,
 ) -> Outcome:
@@ -59,6 +65,7 @@ def run(
             study, width, learner.recipe, groups=groups, progress=stage(progress, 0, 0.9)
         )
         progress = stage(progress, 0.9, 1)
+    genes = picked.get(found.study.fingerprint, 0)
     size = SIZES.index(genes) if genes in SIZES else found.chosen.size
     methods = size_wording.methods(found, size, group)
     predictors, trainer = found.predictors(size, methods, progress)
@@ -94,6 +101,7 @@ class OWPanelSize(WorkingWidget):
 
     group: str = Setting("", schema_only=True)
     genes_per_class: int = Setting(0, schema_only=True)  # 0 is the advised size
+    picked_for: str = Setting("", schema_only=True)  # the study that the size was picked for
     origin: str = Setting("", schema_only=True)
 
     want_control_area = False
@@ -126,7 +134,7 @@ class OWPanelSize(WorkingWidget):
         tables = split(Qt.Vertical, (self.classes, 150), (self.genes, 300))
         self.mainArea.layout().addWidget(controls)
         self.mainArea.layout().addWidget(self.summary)
-        self.mainArea.layout().addWidget(split(Qt.Horizontal, (self.plot, 540), (tables, 470)), 1)
+        self.mainArea.layout().addWidget(split(Qt.Horizontal, (self.plot, 480), (tables, 520)), 1)
         self.handleNewSignals()
 
     def sizeHint(self) -> QSize:
@@ -145,7 +153,7 @@ class OWPanelSize(WorkingWidget):
         target = getattr(self.learner, "class_name", None) or (
             self.data is not None and getattr(self.data.domain.class_var, "name", "")
         )
-        groups = {v.name: v.name for v in variables if v.name != target}
+        groups = {v.name: v.name for v in variables if v.name != target and can_group(self.data, v)}
         self.group_choice.offer({"": "Nothing", **groups})
         # A group that these data lack is kept for other data: losing it would flatter the error.
         if self.group not in groups:
@@ -155,7 +163,7 @@ class OWPanelSize(WorkingWidget):
 
     def choose_size(self, genes_per_class: int) -> None:
         if self.found is not None:
-            self.genes_per_class = genes_per_class
+            self.genes_per_class, self.picked_for = genes_per_class, self.found.study.fingerprint
             self.refresh()
 
     def refresh(self) -> None:
@@ -169,7 +177,8 @@ class OWPanelSize(WorkingWidget):
             if self.found is None:
                 self._show(None)
             group = self.group_choice.keys[self.group_choice.currentIndex()]
-            self.start(run, self.data, learner, group, self.genes_per_class, self.found)
+            picked = {self.picked_for: self.genes_per_class}
+            self.start(run, self.data, learner, group, picked, self.found)
 
     def clear_results(self) -> None:
         self._show(None)
@@ -206,6 +215,8 @@ class OWPanelSize(WorkingWidget):
         doubt = ["These predictors are not clearly better than chance."] * (
             not size_wording.beats_chance(found, size)
         )
+        if self.group and self.group not in self.group_choice.keys:
+            doubt.append(f"The folds are not grouped: '{self.group}' joins no samples here.")
         self.warn(doubt + wording.study_findings(found.study))
 
     def send_report(self) -> None:

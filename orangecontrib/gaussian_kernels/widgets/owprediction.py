@@ -180,15 +180,10 @@ class OWPrediction(WorkingWidget):
         self.panels.show_samples(calls, self.grid.selected())
 
     def _sentences(self, calls: Calls) -> list[str]:
-        polls = calls.result.polls
-        aligned = [
-            f"{poll.panel.training.name or 'Study'}: " * (len(polls) > 1)
-            + call_wording.alignment_sentence(poll, self.align != "none")
-            for poll in polls
-        ]
+        aligned = call_wording.alignment(calls.result, self.align != "none")
         return [
             *call_wording.headline(calls),
-            " ".join([call_wording.matching(calls.result)[0], *aligned]),
+            f"{call_wording.matching(calls.result)[0]} {aligned}",
         ]
 
     def _on_selection(self) -> None:

@@ -40,7 +40,7 @@ class SamplePanels(QWidget):
         layout.setContentsMargins(0, 4, 0, 0)
         layout.addWidget(row(self.tabs, self.verdict, vertical=True))
         layout.addWidget(
-            split(Qt.Horizontal, (self.predictors, 300), (self.votes, 440), (self.chart, 330)), 1
+            split(Qt.Horizontal, (self.predictors, 290), (self.votes, 480), (self.chart, 270)), 1
         )
 
     def show_samples(self, calls: Calls | None, samples: np.ndarray) -> None:

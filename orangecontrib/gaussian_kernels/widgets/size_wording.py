@@ -104,13 +104,11 @@ def class_columns(found: PanelSizes, size: int) -> list[Column]:
             "Sensitivity",
             sensitivity.__getitem__,
             "Of this class's samples, those found, with the 95% interval",
-            stretch=True,
         ),
         Column(
             "Precision",
             precision.__getitem__,
             "Of the samples put in this class, those that belong, with the 95% interval",
-            stretch=True,
         ),
     ]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ..core import Study, Treatment, Width
+from ..core import Study, Treatment, Width, recognise
 from ..core.classes import MIN_CLASS_SIZE, RELIABLE_CLASS_SIZE
 from ..phrases import counted, listed
 
@@ -50,6 +50,8 @@ def width_phrase(width: Width) -> str:
 def study_findings(study: Study) -> list[str]:
     """What was left out of a study, or is doubtful in it."""
     classes, lines = study.classes, []
+    if study.data.treatment.kind != "none" and recognise(study.data.X) == "none":
+        lines.append("The values look logged already, but are logged again as you chose.")
     if classes.too_small:
         lines.append(
             f"Left out, with fewer than {MIN_CLASS_SIZE} samples: {listed(classes.too_small)}."

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from Orange.data import DiscreteVariable, Table, Variable
+from Orange.data import ContinuousVariable, DiscreteVariable, Table, Variable
 
 from .core import Prediction, PredictorSet, Study, Treatment
 from .core.expression import as_matrix
@@ -37,16 +37,23 @@ def treatment_of(data: Table) -> Treatment | None:
     return Treatment(**mark) if isinstance(mark, dict) else None
 
 
+def _only_genes(data: Table) -> bool:
+    """The usual case, told without asking each of 60,000 variables."""
+    return set(map(type, data.domain.attributes)) == {ContinuousVariable}
+
+
 def gene_columns(data: Table, without: Collection[str] = ()) -> tuple[Any, list[Variable]]:
     """The numeric features' values and variables."""
     variables = data.domain.attributes
+    if not len(data):
+        raise ValueError("The data have no samples.")
+    if _only_genes(data) and not without:
+        return data.X, list(variables)
     columns = [
         i
         for i, v in enumerate(variables)
         if v.is_continuous and not v.is_time and v.name not in without
     ]
-    if not len(data):
-        raise ValueError("The data have no samples.")
     if not columns:
         raise ValueError("The data have no numeric features, so there are no genes.")
     X = data.X if len(columns) == len(variables) else as_matrix(data.X)[:, columns]
@@ -56,7 +63,8 @@ def gene_columns(data: Table, without: Collection[str] = ()) -> tuple[Any, list[
 def annotation_variables(data: Table) -> list[Variable]:
     """What describes the samples: targets, metas and categorical features."""
     domain = data.domain
-    return [*domain.class_vars, *domain.metas, *(v for v in domain.attributes if v.is_discrete)]
+    features = [] if _only_genes(data) else [v for v in domain.attributes if v.is_discrete]
+    return [*domain.class_vars, *domain.metas, *features]
 
 
 def covariate_names(data: Table, target: Variable | None) -> list[str]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, fields
 import numpy as np
 from scipy.special import softmax
 
-from . import repeats
 from .alignment import Align, choose_alignment
 from .election import Election, elect
 from .panel import Panel
+from .repeats import Recogniser
 from .shared_genes import SharedGenes
 from .threads import Progress, thread_map
 from .treatment import Treatment
@@ -51,6 +51,7 @@ class Poll:
         self.panel, self.shared = panel, shared
         self.alignment = choose_alignment(shared, align, treated)
         self.likeness = Likeness(shared)
+        self.recognise = Recogniser(shared)
         self.absent = np.array([str(label) not in covered for label in panel.training.labels])
         self.present = np.zeros(len(panel.genes), dtype=bool)
         self.present[shared.in_panel] = True
@@ -117,7 +118,7 @@ class Poll:
             self.likeness.far(aligned, winner),
             alignment.fit.misfit(aligned) > alignment.fit.limit(),
             favours_absent,
-            self._seen(converted),
+            self.recognise(converted),
         )
 
     def voting(self, aligned: np.ndarray) -> np.ndarray:
@@ -127,15 +128,3 @@ class Poll:
         values = np.full((len(shared_values), len(self.present)), np.nan)
         values[:, self.present] = shared_values[:, : len(self.shared.in_panel)]
         return values
-
-    def _seen(self, converted: np.ndarray) -> np.ndarray:
-        shared, training = self.shared, self.panel.training
-        if len(training.signatures):
-            column = {name: index for index, name in enumerate(shared.names)}
-            names = training.reference.genes[: repeats.SIGNATURE_GENES]
-            if all(name in column for name in names):
-                kept = training.reference.values[:, : len(names)]
-                new = converted[:, [column[name] for name in names]]
-                return repeats.equal_signatures(new, kept, training.signatures)
-        genes = np.flatnonzero(shared.n_columns == 1)[: repeats.SIGNATURE_GENES]
-        return repeats.equal_rows(converted[:, genes], shared.rows[:, genes])

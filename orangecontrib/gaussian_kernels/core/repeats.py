@@ -1,9 +1,14 @@
 """Recognise training samples among new ones by their values."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from scipy.spatial import KDTree
 
 from .classes import class_moments
+
+if TYPE_CHECKING:
+    from .shared_genes import SharedGenes
 
 SIGNATURE_GENES = 48
 _SAME_VALUE = 0.06  # SDs; wider than the rounding of the reference
@@ -11,15 +16,35 @@ _SAME_SIGNATURE = 5e-5
 _FEWEST_DIFFERENT = 3  # values, below which two samples agree by chance
 
 
-def equal_rows(new: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """Marks the new rows that are among the kept training rows, on the same genes."""
-    if kept.shape[1] < _FEWEST_DIFFERENT:
-        return np.zeros(len(new), dtype=bool)
-    points = _standardised(kept, kept)
-    telling = (np.diff(np.sort(np.nan_to_num(kept), axis=1), axis=1) != 0).sum(axis=1) + 1
-    # With few genes, only exact agreement is unlikely by chance.
-    tolerance = _SAME_VALUE if kept.shape[1] >= 12 else 1e-4
-    return _near(_standardised(new, kept), points[telling >= _FEWEST_DIFFERENT], tolerance)
+class Recogniser:
+    """Compares whole values with the kept rows or, for a large study, signatures with all rows'."""
+
+    def __init__(self, shared: "SharedGenes") -> None:
+        training = shared.training
+        column = {name: index for index, name in enumerate(shared.names)}
+        names = training.reference.genes[:SIGNATURE_GENES]
+        self.by_signature = len(training.signatures) > 0 and all(name in column for name in names)
+        if self.by_signature:
+            self.genes = np.array([column[name] for name in names], dtype=int)
+            self.kept = training.reference.values[:, : len(names)]
+            known, self.tolerance = training.signatures, _SAME_SIGNATURE
+        else:
+            self.genes = np.flatnonzero(shared.n_columns == 1)[:SIGNATURE_GENES]
+            self.kept = shared.rows[:, self.genes]
+            known = _standardised(self.kept, self.kept)
+            # With few genes, only exact agreement is unlikely by chance.
+            self.tolerance = _SAME_VALUE if len(self.genes) >= 12 else 1e-4
+        self.tree = KDTree(known) if len(self.genes) >= _FEWEST_DIFFERENT else None
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """Marks the training samples among rows of the shared genes."""
+        if self.tree is None:
+            return np.zeros(len(values), dtype=bool)
+        new = values[:, self.genes]
+        different = np.count_nonzero(np.diff(np.sort(np.nan_to_num(new), axis=1)), axis=1) + 1
+        points = (signatures if self.by_signature else _standardised)(new, self.kept)
+        distances, _ = self.tree.query(points, p=np.inf, distance_upper_bound=self.tolerance)
+        return np.isfinite(distances) & (different >= _FEWEST_DIFFERENT)
 
 
 def signatures(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
@@ -29,17 +54,6 @@ def signatures(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
     return _standardised(values, kept) @ directions
 
 
-def equal_signatures(new: np.ndarray, kept: np.ndarray, known: np.ndarray) -> np.ndarray:
-    telling = np.count_nonzero(np.nan_to_num(new), axis=1) >= _FEWEST_DIFFERENT
-    return telling & _near(signatures(new, kept), known, _SAME_SIGNATURE)
-
-
 def _standardised(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
     mean, _, spread = class_moments(kept, np.zeros(len(kept), int), 1)
     return np.clip(np.nan_to_num((values - mean) / np.where(spread > 0, spread, 1)), -1e6, 1e6)
-
-
-def _near(points: np.ndarray, known: np.ndarray, tolerance: float) -> np.ndarray:
-    if not known.size:
-        return np.zeros(len(points), dtype=bool)
-    return np.isfinite(KDTree(known).query(points, p=np.inf, distance_upper_bound=tolerance)[0])

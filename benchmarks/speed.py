@@ -157,32 +157,29 @@ def prediction(single_cells):
         print(
             f"\nA predictor set trained on 50,000 cells takes {path.stat().st_size / 1e6:.1f} MB."
         )
-    # CellTypist predicts on its model's genes alone, so our 120 genes are its fastest case.
-    panel = sorted({name for predictor in predictors for name in predictor.gene_names})
-    model = celltypist.train(annotated(X, y)[:, panel].copy(), "class", check_expression=False)
-    times = [seconds(lambda p=p: p.predict(new, genes), 2) for p in (predictors, small)]
-    peer = seconds(lambda: celltypist.annotate(data, model), 2)
+    ours, fewer = (seconds(lambda p=p: p.predict(new, genes), 2) for p in (predictors, small))
+    right = np.mean(predictors.predict(new, genes).winner == truth)
     memory = peak_megabytes(lambda: predictors.predict(new, genes))
-    table(
-        [
-            "100,000 cells",
-            "Ours, s",
-            "Trained on 5,000, s",
-            "CellTypist, s",
-            "Times as fast",
-            "Memory, MB",
-        ],
-        [["12 predictors of 10 genes", *times, peer, peer / times[0], f"{memory:.0f}"]],
-        2,
-    )
-    ours, theirs = (
-        predictors.predict(new, genes).winner,
-        celltypist.annotate(data, model).predicted_labels,
-    )
-    print(
-        f"\nRight winners: ours {np.mean(ours == truth):.1%}, CellTypist "
-        f"{np.mean(theirs.iloc[:, 0] == truth):.1%}."
-    )
+    print(f"Predicting 100,000 cells takes {memory:.0f} MB; trained on 5,000, {fewer:.2f} s.")
+    rows = [["Ours, 12 predictors of 10 genes", 120, ours, "", 100 * right]]
+    # CellTypist's cost follows its model's genes, not its training cells, so a few of those do.
+    training = annotated(X[:3_000], y[:3_000])
+    panel = sorted({name for predictor in predictors for name in predictor.gene_names})
+    # It makes its genes dense, so the cells go in parts that fit in memory.
+    parts = [data[top : top + 20_000].copy() for top in range(0, len(truth), 20_000)]
+    for name, given, options in (
+        ("by default", training, {}),
+        ("with its feature selection", training, {"feature_selection": True}),
+        ("held to our genes", training[:, panel].copy(), {"check_expression": False}),
+    ):
+        model = celltypist.train(given, "class", **options)
+
+        def calls(model=model):
+            return [celltypist.annotate(part, model).predicted_labels.iloc[:, 0] for part in parts]
+
+        peer, right = seconds(calls, 1), np.mean(np.concatenate(calls()) == truth)
+        rows.append([f"CellTypist {name}", len(model.features), peer, peer / ours, 100 * right])
+    table(["100,000 cells", "Genes", "Seconds", "Ours is times as fast", "% right"], rows, 2)
 
 
 def main():

@@ -6,13 +6,14 @@ from typing import Any
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtCore import pyqtSignal as Signal
-from AnyQt.QtGui import QIcon
+from AnyQt.QtGui import QColor, QIcon, QPalette
 from AnyQt.QtWidgets import (
     QComboBox,
     QFormLayout,
     QHBoxLayout,
     QInputDialog,
     QLabel,
+    QLineEdit,
     QListWidget,
     QListWidgetItem,
     QPushButton,
@@ -21,6 +22,8 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 from Orange.widgets import gui
+
+from .colors import GREY
 
 
 class Choice(QComboBox):
@@ -108,6 +111,14 @@ def button(text: str, clicked: Callable[[], Any], tip: str = "") -> QPushButton:
     made = QPushButton(text, autoDefault=False, toolTip=tip)
     made.clicked.connect(lambda: clicked())
     return made
+
+
+def hint(edit: QLineEdit, text: str) -> None:
+    """Placeholder text; Orange's dark theme would leave it black."""
+    palette = edit.palette()
+    palette.setColor(QPalette.PlaceholderText, QColor(GREY))
+    edit.setPalette(palette)
+    edit.setPlaceholderText(text)
 
 
 def note(html: bool = False) -> QLabel:

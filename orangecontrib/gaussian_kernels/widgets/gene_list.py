@@ -12,6 +12,7 @@ from ..core import Scores
 from ..core.areas import PATTERNS
 from ..core.chance import BELIEVABLE, Chance
 from .colors import GREY
+from .controls import hint
 from .grid import Column, Grid
 from .wording import description, number
 
@@ -41,7 +42,8 @@ class FilterEdit(QLineEdit):
     """The arrow keys go on stepping through the list while the user types."""
 
     def __init__(self, grid: Grid) -> None:
-        super().__init__(placeholderText="Filter by name or description", clearButtonEnabled=True)
+        super().__init__(clearButtonEnabled=True)
+        hint(self, "Filter by name or description")
         self.grid = grid
 
     def keyPressEvent(self, event: Any) -> None:

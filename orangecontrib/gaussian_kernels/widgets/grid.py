@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from AnyQt.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt
 from AnyQt.QtCore import pyqtSignal as Signal
-from AnyQt.QtGui import QColor, QFont, QPainter
+from AnyQt.QtGui import QColor, QFont, QFontMetrics, QPainter
 from AnyQt.QtWidgets import (
     QHeaderView,
     QStyle,
@@ -246,8 +246,9 @@ class Grid(QTableView):
         widest = 36 * metrics.averageCharWidth()
         for section, column in enumerate(model.columns):
             texts = [column.text(int(item)) for item in model.items[:40]]
-            extra = 20 + 24 * bool(column.icon) + 24 * bool(column.checked) + 8 * bool(column.bold)
-            width = max(map(metrics.horizontalAdvance, texts), default=0) + extra
+            extra = 20 + 24 * bool(column.icon) + 24 * bool(column.checked)
+            own = QFontMetrics(_bold()) if column.bold else metrics
+            width = max(map(own.horizontalAdvance, texts), default=0) + extra
             width = max(width, metrics.horizontalAdvance(column.title) + 26, 90 * bool(column.bar))
             header.setSectionResizeMode(
                 section, QHeaderView.Stretch if column.stretch else QHeaderView.Interactive

@@ -60,7 +60,7 @@ class ChancePlot(LinePlot):
             shown = counts >= 0.1
             self.line(chance.levels[shown], np.log10(counts[shown]), ink, dashed=ink == GREY)
         self.setYRange(-0.3, np.log10(max(chance.real[0, code], 10)))
-        self.key(("— real", color), ("- - shuffled labels", GREY))
+        self.key(("— real", color), ("- - shuffled", GREY))
 
 
 class ErrorPlot(LinePlot):

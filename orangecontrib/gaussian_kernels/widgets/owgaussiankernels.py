@@ -23,7 +23,7 @@ from ..tables import annotation_variables, covariate_names
 from . import icon_path, kernel_wording, wording
 from .chart import MOST_CHARTS, CurveChart, study_drawings
 from .colors import swatch
-from .controls import Choice, ask_genes, button, form, row, split
+from .controls import Choice, ask_genes, button, form, hint, row, split
 from .gene_list import GeneList
 from .kernel_controls import KernelControls
 from .kernel_work import Work, compute, score_table, selected_data, shuffle
@@ -109,7 +109,7 @@ class OWGaussianKernels(WorkingWidget):
         self.class_choice = Choice(self, "shown_class", {}, self._on_shown_class)
         self.genes = GeneList()
         self.genes.chosen.connect(self._on_selection)
-        self.predictor_name = QLineEdit(placeholderText="Name", maximumWidth=200)
+        self.predictor_name = QLineEdit(maximumWidth=200)
         self.predictor_name.returnPressed.connect(self.make_predictor)
         self.make_button = button(
             "Make Predictor",
@@ -277,7 +277,7 @@ class OWGaussianKernels(WorkingWidget):
         study, genes = self.shown.study, self.genes.selected()
         self.selection_label.setText(f"{counted(len(genes), 'gene')} selected")
         self.make_button.setEnabled(len(genes) > 0)
-        self.predictor_name.setPlaceholderText(f"{self.shown_class} markers" if study else "Name")
+        hint(self.predictor_name, f"{self.shown_class} markers" if study else "Name")
         if study is None or self.shown.scores is None:
             self.chart.clear()
             return

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
@@ -262,6 +263,56 @@ def test_repeats_stay_apart_in_training_and_are_averaged_in_prediction(names):
     assert sorted(predictors.predict([[1, 2, 4]], names).ballot(0, 1).values) == [1.5, 1.5, 4]
 
 
+def test_a_repeated_gene_has_the_curves_of_the_mean_that_it_is_given():
+    old, new = (study(seed, genes=40, markers={"high": 20}, effect=4) for seed in (0, 1))
+    twice = old.genes[:20] * 2  # each marker shares its name with noise at another level
+    for change in (lambda X: X, lambda X: 2**X):
+        result = core.train(change(old.X), old.y, twice, 5).predict(
+            change(new.X[:, ::-1]), twice[::-1]
+        )
+        assert result.called.mean() > 0.8 and not wrong_calls(result, new.y)
+
+
+def test_data_frames_and_masks_are_not_misread():
+    frame = pd.DataFrame(NEW.X, columns=NEW.genes)
+    with pytest.raises(ValueError, match="order of the columns"):
+        PREDICTORS.predict(frame[NEW.genes[::-1]], NEW.genes)
+    gaps = np.arange(600) % 3 == 0
+    expected = PREDICTORS.predict(np.where(gaps, np.nan, NEW.X), NEW.genes).cast
+    for given in (
+        np.ma.array(NEW.X, mask=np.tile(gaps, (60, 1))),
+        frame.astype("Float64").mask(np.tile(gaps, (60, 1))),
+    ):
+        assert_array_equal(PREDICTORS.predict(given, NEW.genes).cast, expected)
+
+
+def test_numbered_classes_are_in_numeric_order():
+    assert core.train(OLD.X, np.repeat([10, 2, 7], 20), OLD.genes).predict(
+        NEW.X, NEW.genes
+    ).classes == [2, 7, 10]
+
+
+def test_two_genes_are_enough_to_recognise_training_samples():
+    predictors, X, _, names = two_classes(2)
+    assert (
+        predictors.predict(np.vstack([X, X + 0.01]), names).is_training.tolist()
+        == [True] * 30 + [False] * 30
+    )
+
+
+@pytest.mark.parametrize("per_class", [4, 15])
+def test_a_small_study_splits_neither_one_class_nor_noise(per_class):
+    wrong = 0
+    for seed in range(6):
+        old, rng = study(seed, per_class=per_class), np.random.default_rng(seed)
+        predictors = core.train(old.X, old.y, old.genes)
+        wrong += wrong_calls(
+            predictors.predict(other_platform(study(seed + 9).X[:20]), old.genes), "A"
+        )
+        wrong += predictors.predict(rng.normal(50, 1, (12, 600)), old.genes).called.sum()
+    assert wrong == 0
+
+
 def test_genes_in_rows_are_said():
     with pytest.raises(ValueError, match="transpose"):
         PREDICTORS.predict(NEW.X.T, NEW.genes)
@@ -320,7 +371,7 @@ def test_counts_get_the_training_depth_unless_it_cannot_be_known():
         assert result.called.mean() > 0.8 and not wrong_calls(result, NEW.y)
         assert not result.polls[0].alignment.cohort
     cut = predictors.predict(deeper[:, :90], NEW.genes[:90])
-    assert cut.polls[0].alignment.fault == "no depth" and set(cut.reason) == {OFF_SCALE}
+    assert set(cut.reason) == {"too few genes to tell the depth"}
 
 
 def test_a_bent_scale_is_straightened_sample_by_sample():

@@ -99,6 +99,14 @@ def test_data_preprocessed_apart_are_not_transformed_twice():
     assert np.mean(model(Normalize()(table(NEW.X))) == CODES) > 0.95
 
 
+def test_shifted_values_never_become_one_class_unannounced():
+    data = table(OLD.X, OLD.y)
+    model = GaussianKernelsLearner()(data)
+    assert_array_equal(model(NEW.X + 10), CODES)
+    with pytest.raises(ValueError, match="training scale"):
+        model(Table.from_numpy(data.domain, NEW.X + 10, CODES))
+
+
 def test_a_wrong_target_is_refused():
     with pytest.raises(ValueError, match="categorical target"):
         GaussianKernelsLearner()(table(OLD.X))

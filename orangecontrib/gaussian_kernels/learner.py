@@ -9,7 +9,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Var
 from Orange.data.util import get_unique_names
 
 from .core import Prediction, PredictorSet, Recipe, Trainer, Width, recognise, score, withholding
-from .core.alignment import NO_DEPTH
+from .core.cohort import SMALLEST_COHORT
 from .core.election import Election
 from .phrases import listed
 from .tables import Design, gene_columns, predict_table, study_of
@@ -30,7 +30,7 @@ class GaussianKernelsModel(Model):
         return data
 
     def predict(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        return self.predict_storage(Table.from_numpy(Domain(self.domain.attributes), X))
+        return self._predict(Table.from_numpy(Domain(self.domain.attributes), X), fold=False)
 
     def predict_storage(self, data: Table) -> tuple[np.ndarray, np.ndarray]:
         own = self._shares_source(data)
@@ -39,8 +39,12 @@ class GaussianKernelsModel(Model):
             data = data.transform(Domain(self.domain.attributes))
         # A fold comes from the very table that the model was trained on, and is never aligned.
         fold = own and (self._kind == "none") == (recognise(gene_columns(data)[0]) == "none")
+        return self._predict(data, fold)
+
+    def _predict(self, data: Table, fold: bool) -> tuple[np.ndarray, np.ndarray]:
         result = predict_table(self.predictors, data, align="none" if fold else "auto")
-        if not fold:
+        # One odd sample left out alone must not stop a cross-validation.
+        if not fold or len(data) >= SMALLEST_COHORT:
             _raise_table_faults(result)
         values = self.domain.class_var.values
         probabilities = np.zeros((len(data), len(values)))
@@ -72,9 +76,9 @@ def _raise_table_faults(result: Prediction) -> None:
     faults = {poll.alignment.fault for poll in result.polls}
     if untestable := result.untestable():
         cause = f"The data have too few of the genes for {listed(untestable)}."
-    elif NO_DEPTH in faults:
+    elif withholding.NO_DEPTH in faults:
         cause = "The data are counts of too few genes to tell their depth."
-    elif any(faults):
+    elif any(faults) or all(counts.off_scale.all() for counts in result.counts):
         cause = "The data do not fit the training scale."
     elif withholding.ONE_CLASS in result.reason:
         cause = (
@@ -110,7 +114,8 @@ class GaussianKernelsLearner(Learner):
         super().__init__(preprocessors)
         self.genes_per_class, self.width, self.scale = genes_per_class, width, scale
         self.election, self.diverse, self.only_high = election, diverse, only_high
-        self.allowed, self.covariates, self.left_out = allowed, covariates, left_out
+        self.allowed, self.left_out = allowed, left_out
+        self.covariates = (covariates,) if isinstance(covariates, str) else covariates
         self.values, self.class_name = values, class_name
 
     @property

@@ -11,12 +11,11 @@ from .conversions import AS_GIVEN, Conversion
 from .fit import ScaleFit
 from .shared_genes import ENOUGH_FOR_PROFILE, SharedGenes
 from .treatment import MIN_GENES_FOR_DEPTH, Treatment, recognise
+from .withholding import NO_DEPTH, OFF_SCALE
 
 Align = Literal["auto", "none", "scale", "sample", "cohort"]
 ALIGNS: tuple[Align, ...] = ("auto", "none", "scale", "sample", "cohort")
 
-# Why no sample of a table can be called.
-OFF_SCALE, NO_DEPTH = "off scale", "no depth"
 
 _COHORT_ROWS, _PROBE_ROWS = 2_000, 60
 
@@ -28,7 +27,7 @@ class Alignment:
     conversion: Conversion = AS_GIVEN
     per_sample: bool = False
     cohort: Cohort | None = None
-    fault: str = ""
+    fault: str = ""  # why no sample of the table can be called
 
     @property
     def changes_values(self) -> bool:
@@ -51,7 +50,7 @@ def choose_alignment(shared: SharedGenes, align: Align, treated: Treatment | Non
         )
     fit = ScaleFit(shared)
     rows = spread_rows(n_samples, _COHORT_ROWS)
-    values = shared.read(rows)
+    (values,) = shared.read(rows)
     raw = not (treated and treated.kind != "none") and _unlogged(shared, values)
     if raw and _depth_unknown(shared, values):
         return Alignment(shared, fit, conversions.logarithm("log2", 1), fault=NO_DEPTH)
@@ -67,7 +66,7 @@ def choose_alignment(shared: SharedGenes, align: Align, treated: Treatment | Non
     if found and align in ("auto", "scale"):
         return Alignment(shared, fit, found)
     conversion = found or (_plain_log(shared) if raw else given)
-    converted = conversion.apply(values, rows)
+    _, converted = shared.read(rows, conversion.apply)
     if align == "cohort" or (align == "auto" and n_samples >= SMALLEST_COHORT):
         return Alignment(shared, fit, conversion, cohort=align_cohort(converted, shared))
     if align == "sample" or (align == "auto" and fit.informative):

@@ -57,7 +57,7 @@ class DenseBlock:
 
     def quantiles(self, levels: tuple[float, ...]) -> np.ndarray:
         # Gaps sort to the end, past the known values' count.
-        unit = self.unit if self.known is None else self.unit + 2 * ~self.known.view()
+        unit = self.unit if self.known is None else self.unit + 2 * ~self.known
         ordered = np.ascontiguousarray(unit.T, dtype=self.unit.dtype)
         for span in self.classes.spans:
             ordered[:, span].sort(axis=1)

@@ -27,6 +27,8 @@ class Classes:
     def of(cls, y: Any, n_samples: int, only: Collection[Label] | None = None) -> "Classes":
         """Read labels. None, NaN and "" are no label; classes under three are left out."""
         y = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+        y = y.astype(str) if y.dtype.kind == "S" else y
+        y = y[:, 0] if y.shape == (n_samples, 1) else y
         if y.shape != (n_samples,):
             raise ValueError(
                 f"There are {n_samples} samples but {y.size} labels. "
@@ -119,7 +121,7 @@ def is_known(labels: np.ndarray) -> np.ndarray:
     if labels.dtype.kind in "iub":
         return np.ones(len(labels), dtype=bool)
     if labels.dtype.kind == "U":
-        return labels != ""
+        return (labels != "") & (labels != "nan")  # numpy spells out a NaN among texts
     # pandas' NA refuses to be compared, so it is told by its name.
     return np.array(
         [str(x) not in ("", "<NA>") and x is not None and x == x for x in labels], dtype=bool

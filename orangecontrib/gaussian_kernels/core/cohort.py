@@ -92,7 +92,11 @@ def _memberships(standard: np.ndarray, shared: SharedGenes) -> tuple[np.ndarray,
         mix = (memberships.sum(axis=0) + _UNSEEN) / (len(seen) + _UNSEEN * len(mix))
 
     one_class = noise / np.maximum(np.linalg.norm(noise, axis=0), 1e-300) @ directions
-    return memberships, size / max(np.sqrt(np.mean(np.sum(one_class**2, axis=0))), 1e-12)
+    # The directions were fitted to avoid those very residuals. So one class spreads at least as
+    # independent genes would, with room for the luck of a small cohort.
+    luck = 1 + np.sqrt(2 / (len(seen) * (len(mix) - 1)))
+    floor = luck**2 * np.mean(np.sum(directions**2, axis=0))
+    return memberships, size / np.sqrt(max(np.mean(np.sum(one_class**2, axis=0)), floor, 1e-24))
 
 
 def _callable(

@@ -126,6 +126,11 @@ class Outcome:
     margin: np.ndarray  # the winner's lead; 0 is a tie
 
 
+def contenders(standing: np.ndarray, cast: np.ndarray) -> np.ndarray:
+    """Predictors with enough of their genes; where none has, those with any vote."""
+    return np.where(standing.any(axis=1, keepdims=True), standing, cast > 0)
+
+
 def elect(
     results: np.ndarray, tie_breaks: np.ndarray, classes: np.ndarray, standing: np.ndarray
 ) -> Outcome:

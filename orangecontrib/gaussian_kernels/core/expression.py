@@ -14,8 +14,12 @@ from .treatment import Treatment
 _STORED_PER_BAND = 2_500_000
 
 
-def as_matrix(X: Any) -> Any:
+def as_matrix(X: Any, genes: Any = None) -> Any:
     """X as a numeric 2-D array, or as CSR or CSC without repeated entries."""
+    if hasattr(X, "columns"):
+        X = _from_frame(X, genes)
+    if np.ma.isMaskedArray(X):
+        X = X.astype(float).filled(np.nan)
     if sp.issparse(X):
         X = X if X.format in ("csr", "csc") else X.tocsc()
         if not X.has_canonical_format:
@@ -33,6 +37,18 @@ def as_matrix(X: Any) -> Any:
     if 0 in X.shape:
         raise ValueError(f"The data have no {'samples' if X.shape[0] == 0 else 'genes'}.")
     return X
+
+
+def _from_frame(frame: Any, genes: Any) -> np.ndarray:
+    own, given = list(map(str, frame.columns)), [] if genes is None else list(map(str, genes))
+    if own != given and sorted(own) == sorted(given):
+        raise ValueError(
+            "The gene names are not in the order of the columns. Give the columns' own."
+        )
+    try:
+        return frame.to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError):
+        return frame.to_numpy()
 
 
 class Band(NamedTuple):

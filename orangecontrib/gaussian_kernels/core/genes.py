@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from .matching import base_names
+
 
 def gene_names(genes: Sequence[str], n_columns: int) -> list[str]:
     if len(genes) != n_columns:
@@ -47,6 +49,15 @@ class Genes:
     @cached_property
     def columns(self) -> dict[str, int]:
         return {name: column for column, name in enumerate(self.names)}
+
+    @cached_property
+    def repeats(self) -> dict[int, list[int]]:
+        """For each gene whose name is repeated, all the columns of that name."""
+        groups: dict[str, list[int]] = {}
+        for gene, (name, base) in enumerate(zip(self.names, base_names(self.names), strict=True)):
+            if name != base:
+                groups.setdefault(base, []).append(gene)
+        return {gene: group for group in groups.values() for gene in group}
 
     @cached_property
     def alphabetical(self) -> np.ndarray:

@@ -49,8 +49,14 @@ def base_names(names: Sequence[str]) -> list[str]:
     return bases
 
 
-def repeated(names: Sequence[str]) -> np.ndarray:
-    return np.array(base_names(names), dtype=object) != np.array(names, dtype=object)
+def group_means(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The mean of the known values in each run of columns."""
+    if len(sizes) == values.shape[1]:
+        return values
+    starts = np.cumsum(sizes) - sizes
+    counts = np.add.reduceat(np.isfinite(values), starts, axis=1, dtype=float)
+    counts[counts == 0] = np.nan
+    return np.add.reduceat(np.nan_to_num(values), starts, axis=1) / counts
 
 
 def _loose(name: str) -> str:

@@ -27,6 +27,8 @@ class Recipe:
     allowed: Collection[str] | None = None  # gene names; case and outer spaces do not matter
 
     def __post_init__(self) -> None:
+        if isinstance(self.allowed, str):
+            raise ValueError("Give the allowed genes as a list of names.")
         size = self.genes_per_class
         if not isinstance(size, int | np.integer) or not 1 <= size <= MAX_GENES_PER_CLASS:
             raise ValueError(
@@ -108,7 +110,7 @@ class _Picker:
 def _separations(scores: Scores, code: int, pool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Distances in SDs (rivals x genes), and unit residuals that point toward the class."""
     rows = scores.study.classes.sampled
-    values = scores.study.data.values(rows.rows, pool)
+    values = scores.study.as_predicted(rows.rows, pool)
     means, residuals, spread = class_moments(values, rows.codes, len(rows.labels))
     gaps = np.delete(means[code] - means, code, axis=0)
     # A spread far below the usual one is mostly luck, and does not carry over to new samples.
@@ -117,6 +119,7 @@ def _separations(scores: Scores, code: int, pool: np.ndarray) -> tuple[np.ndarra
     by_means = np.abs(gaps) * score / scores.plain[pool, code]
     # A split marker has no gap between means; its area gives the distance.
     by_area = 2 * ndtri((1 + np.minimum(score, CLEAN)) / 2) * spread
+    by_area[[gene in scores.study.genes.repeats for gene in pool]] = 0  # scored for one column
     separation = _DECISIVE * np.tanh(np.maximum(by_means, by_area) / moderated / _DECISIVE)
     length = np.maximum(np.linalg.norm(residuals, axis=0), 1e-300)
     toward = np.where(gaps.sum(axis=0) < 0, -1, 1)

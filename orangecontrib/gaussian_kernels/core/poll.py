@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from .alignment import Align, choose_alignment
-from .election import Election, elect
+from .election import Election, contenders, elect
 from .panel import Panel
 from .repeats import Recogniser
 from .shared_genes import SharedGenes
@@ -80,8 +80,7 @@ class Poll:
 
     def _count(self, rows: slice) -> Counts:
         panel, alignment = self.panel, self.alignment
-        given = self.shared.read(rows)
-        converted = alignment.conversion.apply(given, np.arange(rows.start, rows.stop))
+        given, converted = self.shared.read(rows, alignment.conversion.apply)
         aligned = alignment.align(converted)
         before, values = self._on_panel(given), self._on_panel(aligned)
         known = np.isfinite(values)
@@ -96,8 +95,9 @@ class Poll:
         by_class = panel.class_results(readings, self.weights, tallies)
         shares = np.column_stack([tally.share for tally in tallies])
         results = shares if self.weights is None else by_class[:, panel.codes]
-        contenders = np.where(standing.any(axis=1, keepdims=True), standing, cast > 0)
-        winner = panel.codes[elect(results, height_share, panel.codes, contenders).winner]
+        winner = panel.codes[
+            elect(results, height_share, panel.codes, contenders(standing, cast)).winner
+        ]
 
         favours_absent = np.zeros(len(values), dtype=bool)
         if self.absent.any():

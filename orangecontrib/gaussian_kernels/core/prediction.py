@@ -10,8 +10,8 @@ import numpy as np
 from . import withholding
 from .alignment import Align
 from .classes import Label
-from .election import NO_CLASS, Election, Readings, check_election, elect
-from .expression import Expression
+from .election import NO_CLASS, Election, Readings, check_election, contenders, elect
+from .expression import Expression, as_matrix
 from .genes import gene_names
 from .matching import Annotations, Match, Resolver
 from .panel import Panel
@@ -62,11 +62,12 @@ class Prediction:
         self.is_training = np.any([part.seen for part in counts], axis=0)
 
         labels = {str(predictor.label): predictor.label for predictor in predictors}
-        self.classes: list[Label] = [labels[name] for name in sorted(labels)]
-        self._class_of = np.array([sorted(labels).index(str(p.label)) for p in predictors])
+        self.classes: list[Any] = sorted(labels.values(), key=lambda c: (isinstance(c, str), c))
+        names = [str(label) for label in self.classes]
+        self._class_of = np.array([names.index(str(p.label)) for p in predictors])
         standing = self._gather("standing")
-        contenders = np.where(standing.any(axis=1, keepdims=True), standing, self.cast > 0)
-        outcome = elect(self.results, self._gather("height_share"), self._class_of, contenders)
+        among = contenders(standing, self.cast)
+        outcome = elect(self.results, self._gather("height_share"), self._class_of, among)
         self.winning, self.second = outcome.winner, outcome.runner_up  # predictors; -1 for none
         self.margin = outcome.margin
         self.tie = outcome.margin == 0
@@ -185,6 +186,8 @@ class Prediction:
             if poll.alignment.fault:
                 reason[:] = withholding.scale_reason(True, counts.before)
         reason[self.untested.any(axis=1)] = withholding.TOO_FEW
+        if any(poll.alignment.fault == withholding.NO_DEPTH for poll in self.polls):
+            reason[:] = withholding.NO_DEPTH
         unfit = reason != ""
         for row in np.flatnonzero(split & ~unfit):
             reason[row] = withholding.between(self.winner[row], self.runner_up[row])
@@ -208,7 +211,7 @@ def predict(
     withholding.check_strictness(strictness)
     if not predictors:
         raise ValueError("No predictor is switched on.")
-    data = Expression.of(X)
+    data = Expression.of(as_matrix(X, genes))
     genes = gene_names(genes, data.shape[1])
     resolver = Resolver(genes, annotations, mapping)
     studies = dict.fromkeys(predictor.training.id for predictor in predictors)

@@ -8,7 +8,6 @@ import numpy as np
 
 from .classes import RELIABLE_CLASS_SIZE, Label
 from .curves import rounded
-from .matching import repeated
 from .panels import Recipe, choose
 from .repeats import SIGNATURE_GENES, signatures
 from .scores import Scores
@@ -91,7 +90,8 @@ def _reference_genes(scores: Scores) -> tuple[np.ndarray, np.ndarray]:
     """Genes, the most variable first, and their roles. Column order plays no part."""
     names = scores.study.genes.names
     spread = scores.spread[:, 1]
-    usable = (spread > 0) & np.isfinite(scores.plain[:, 0]) & ~repeated(names)
+    usable = (spread > 0) & np.isfinite(scores.plain[:, 0])
+    usable[list(scores.study.genes.repeats)] = False
     lots = np.array([zlib.crc32(name.encode(errors="replace")) for name in names])
     by_lot = np.flatnonzero(usable)[np.argsort(lots[usable], kind="stable")]
     by_spread = by_lot[np.argsort(-spread[by_lot].astype(np.float32), kind="stable")]

@@ -33,8 +33,11 @@ class Recogniser:
             self.kept = shared.rows[:, self.genes]
             known = _standardised(self.kept, self.kept)
             # With few genes, only exact agreement is unlikely by chance.
-            self.tolerance = _SAME_VALUE if len(self.genes) >= 12 else 1e-4
-        self.tree = KDTree(known) if len(self.genes) >= _FEWEST_DIFFERENT else None
+            self.tolerance = _SAME_VALUE if len(self.genes) >= 12 else 1e-7
+        # Even one gene tells, if no two training samples agree in it.
+        unique = len(np.unique(known, axis=0)) == len(known) if len(self.genes) else False
+        self.fewest = 1 if unique and len(self.genes) < _FEWEST_DIFFERENT else _FEWEST_DIFFERENT
+        self.tree = KDTree(known) if len(self.genes) >= self.fewest else None
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Marks the training samples among rows of the shared genes."""
@@ -44,7 +47,7 @@ class Recogniser:
         different = np.count_nonzero(np.diff(np.sort(np.nan_to_num(new), axis=1)), axis=1) + 1
         points = (signatures if self.by_signature else _standardised)(new, self.kept)
         distances, _ = self.tree.query(points, p=np.inf, distance_upper_bound=self.tolerance)
-        return np.isfinite(distances) & (different >= _FEWEST_DIFFERENT)
+        return np.isfinite(distances) & (different >= self.fewest)
 
 
 def signatures(values: np.ndarray, kept: np.ndarray) -> np.ndarray:

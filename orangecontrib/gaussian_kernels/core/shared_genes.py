@@ -7,7 +7,7 @@ import numpy as np
 
 from .classes import class_moments
 from .expression import Expression
-from .matching import Match, Resolver
+from .matching import Match, Resolver, group_means
 from .panel import Panel
 from .record import BACKGROUND
 
@@ -60,12 +60,12 @@ class SharedGenes:
         background = self.having(BACKGROUND)
         return background if len(background) >= ENOUGH_FOR_PROFILE else np.arange(len(self.roles))
 
-    def read(self, rows: np.ndarray | slice) -> np.ndarray:
-        """New values as given, rows x shared genes; a repeated gene gives its columns' mean."""
-        values = self.data.values(rows, self._columns)
-        if len(self._columns) == len(self.n_columns):
-            return values
-        starts = np.cumsum(self.n_columns) - self.n_columns
-        counts = np.add.reduceat(np.isfinite(values), starts, axis=1, dtype=float)
-        counts[counts == 0] = np.nan
-        return np.add.reduceat(np.nan_to_num(values), starts, axis=1) / counts
+    def read(self, rows: np.ndarray | slice, *converts: Convert) -> list[np.ndarray]:
+        """New values (rows x shared genes) as given, then after each conversion.
+
+        A repeated gene gives the mean of its columns, taken last.
+        """
+        given = self.data.values(rows, self._columns)
+        indices = np.arange(self.data.shape[0])[rows]
+        stages = [given, *(convert(given, indices) for convert in converts)]
+        return [group_means(values, self.n_columns) for values in stages]

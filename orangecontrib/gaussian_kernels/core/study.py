@@ -12,6 +12,7 @@ from .classes import Classes, Label
 from .covariates import Covariates
 from .expression import Expression, as_matrix
 from .genes import Genes
+from .matching import group_means
 from .treatment import Kind, Treatment
 
 
@@ -49,12 +50,13 @@ class Study:
         notes: Notes | None = None,
     ) -> "Study":
         """X is samples x genes. `treated` is a treatment that X has already had."""
-        X = as_matrix(X)
+        X = as_matrix(X, genes)
         taking_part = Classes.of(y, X.shape[0], classes)
         if treated is not None and (values == "auto" or treated.kind != "none"):
             values = "none"  # nothing is logged twice
         data = Expression.of(X, Treatment.of(X, values))
-        controlled = Covariates.of(covariates, taking_part, X.shape[0]) if covariates else None
+        given = dict(covariates) if covariates is not None else {}
+        controlled = Covariates.of(given, taking_part, X.shape[0]) if given else None
         return cls(
             data,
             taking_part,
@@ -66,6 +68,12 @@ class Study:
 
     def with_classes(self, classes: Classes) -> "Study":
         return replace(self, classes=classes)
+
+    def as_predicted(self, rows: np.ndarray, genes: np.ndarray) -> np.ndarray:
+        """Values as a predictor will read them: a repeated gene gives the mean of its columns."""
+        groups = [self.genes.repeats.get(gene, [gene]) for gene in genes]
+        values = self.data.values(rows, np.array([g for group in groups for g in group], dtype=int))
+        return group_means(values, np.array([len(group) for group in groups]))
 
     def compact(self, classes: Classes) -> "Study":
         """For some of the samples; a sparse matrix is cut to them, to be quick to read again."""

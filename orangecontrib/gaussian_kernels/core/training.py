@@ -7,8 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from .classes import SAMPLED_ROWS, Label
-from .curves import Curves, rounded
+from .curves import rounded
 from .election import Election, check_election
+from .expression import Expression
 from .folds import assign_folds
 from .panels import MAX_GENES_PER_CLASS, Recipe, choose, stand_ins
 from .predictor import Gene, Predictor
@@ -18,7 +19,7 @@ from .scores import Scores, score
 from .study import Study
 from .threads import Progress, no_progress, stage
 from .treatment import Kind
-from .trial import Trial, gene_widths
+from .trial import Trial, fit_curves
 from .weights import sharpness
 from .widths import Width
 
@@ -110,11 +111,19 @@ class Trainer:
 
     def _genes(self, columns: np.ndarray) -> list[tuple[int, Gene]]:
         study = self.scores.study
-        values, curves = fit_curves(study, self.scores.width, columns)
+        values = study.as_predicted(study.classes.rows, columns)
+        curves = fit_curves(values, study.classes, self.scores.width)
         kept = values[np.isin(study.classes.rows, study.classes.sampled.rows)]
         if len(kept) < len(values):
             kept = rounded(kept, np.array([gene.width for gene in curves]) / 1000)
-        scores = self.scores.decisive[columns].round(4).tolist()
+        table = self.scores.decisive[columns]
+        if any(repeated := [gene in study.genes.repeats for gene in columns]):
+            every_row = replace(study.classes, rows=np.arange(len(values)))
+            means = Study(
+                Expression.of(values[:, repeated]), every_row, study.genes, study.treatment
+            )
+            table[repeated] = np.nan_to_num(score(means, self.scores.width).plain)
+        scores = table.round(4).tolist()
         return [
             (
                 gene,
@@ -128,16 +137,6 @@ class Trainer:
             )
             for i, gene in enumerate(columns)
         ]
-
-
-def fit_curves(study: Study, width: Width, genes: np.ndarray) -> tuple[np.ndarray, list[Curves]]:
-    """These genes' values in `study.classes.rows`, and their curves."""
-    classes = study.classes
-    values = study.data.values(classes.rows, genes)
-    pairs = zip(values.T, gene_widths(values, classes, width), strict=True)
-    return values, [
-        Curves.fit(column, classes.codes, len(classes.labels), h) for column, h in pairs
-    ]
 
 
 def _discount(scores: Scores, progress: Progress) -> float:

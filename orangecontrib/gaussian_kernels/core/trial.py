@@ -19,18 +19,23 @@ def gene_widths(values: np.ndarray, classes: Classes, width: Width) -> np.ndarra
     return width.relative(block) * np.where(block.span > 0, block.span, 1)
 
 
+def fit_curves(values: np.ndarray, classes: Classes, width: Width) -> list[Curves]:
+    pairs = zip(values.T, gene_widths(values, classes, width), strict=True)
+    return [Curves.fit(column, classes.codes, len(classes.labels), h) for column, h in pairs]
+
+
 class Trial:
     """What predictors of these genes would say, without the records that saving them needs."""
 
     def __init__(
         self, study: Study, width: Width, panels: list[np.ndarray], rows: np.ndarray
     ) -> None:
-        self.classes = study.classes
+        self.classes, self.width = study.classes, width
         genes = np.unique(np.concatenate(panels))
         self.panels = [np.searchsorted(genes, panel) for panel in panels]
-        self.training = study.data.values(self.classes.rows, genes)
+        self.training = study.as_predicted(self.classes.rows, genes)
         self.widths = gene_widths(self.training, self.classes, width)
-        self.readings = self._read(study.data.values(rows, genes))
+        self.readings = self._read(study.as_predicted(rows, genes))
 
     @cached_property
     def left_out(self) -> Readings:
@@ -70,6 +75,4 @@ class Trial:
 
     @cached_property
     def _curves(self) -> list[Curves]:
-        codes, n_classes = self.classes.codes, len(self.classes.labels)
-        pairs = zip(self.training.T, self.widths, strict=True)
-        return [Curves.fit(column, codes, n_classes, width) for column, width in pairs]
+        return fit_curves(self.training, self.classes, self.width)

@@ -8,6 +8,7 @@ from .shared_genes import ENOUGH_FOR_PROFILE, PANEL, SharedGenes
 UNLIKE = "unlike any class"
 TOO_FEW = "too few genes"
 OFF_SCALE = "does not fit the training scale"
+NO_DEPTH = "too few genes to tell the depth"
 ONE_CLASS = "the cohort may hold a single class"
 
 # By strictness: the share of left-out training samples that a limit may cut off, and the

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..core import Prediction
-from ..core.alignment import NO_DEPTH
 from ..core.cohort import SMALLEST_COHORT
 from ..core.matching import EXACT, Match
 from ..core.poll import Poll
-from ..core.withholding import ONE_CLASS
+from ..core.withholding import NO_DEPTH, ONE_CLASS
 from ..phrases import counted, listed
 from .calls import OTHER, RIGHT, WRONG, Calls
 

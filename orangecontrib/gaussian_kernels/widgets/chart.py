@@ -14,7 +14,7 @@ from Orange.widgets.visualize.utils.plotutils import AxisItem, GraphicsView
 
 from ..core import Predictor, Study, Width
 from ..core.curves import Curves
-from ..core.training import fit_curves
+from ..core.trial import fit_curves
 from ..phrases import shorten
 from .colors import PINK, filled, shade
 from .markup import as_tip
@@ -236,7 +236,8 @@ def drawing_of(
 def study_drawings(study: Study, width: Width, genes: np.ndarray, scored: int) -> list[Drawing]:
     """Curves fitted on the spot, so that they follow a dragged width."""
     classes, names = study.classes, next(iter(study.notes.samples.values()))
-    values, curves = fit_curves(study, width, genes)
+    values = study.data.values(classes.rows, genes)
+    curves = fit_curves(values, classes, width)
 
     def name(tick: int) -> str:
         return f"{names[classes.rows[tick]]} ({classes.labels[classes.codes[tick]]})"

@@ -10,12 +10,12 @@ from orangecontrib.gaussian_kernels import core
 from . import common
 
 
-def within_study(folder, seed):
+def within_study(folder, seed, repeats):
     errors = defaultdict(list)
     for name in common.SETS:
         X, y, genes = common.load(folder, name)
         calls, truth, called, confidence = defaultdict(list), [], [], []
-        for train, test in common.splits(y, seed=seed):
+        for train, test in common.splits(y, repeats, seed):
             known, new = common.standardised(X[train]), common.standardised(X[test], X[train])
             trainer = core.Trainer.of(
                 core.score(core.Study.of(X[train], y[train], genes), core.Width())
@@ -42,7 +42,7 @@ def within_study(folder, seed):
             100 - 100 * np.nanmean(confidence)
         )
     common.table(
-        ["Method, genes a class", "Mean", *common.SETS],
+        [f"Method, genes a class ({repeats} repeats)", "Mean", *common.SETS],
         [[k, np.mean(v), *v] for k, v in errors.items()],
     )
 
@@ -88,5 +88,6 @@ def published_splits(folder):
 
 def main(folder, seed=0):
     published_splits(folder)
-    within_study(folder, seed)
+    within_study(folder, seed, repeats=2)
+    within_study(folder, seed + 1, repeats=10)
     unknown_class(folder, seed)

@@ -107,7 +107,7 @@ def confounder(runs=200):
         [["Plain", *before], ["Controlled for batch", *after]],
     )
     print(
-        f"\nRemoved: {1 - after[0] / before[0]:.0%}. False discoveries when controlled: "
+        f"\nRemoved: {1 - after[0] / before[0]:.1%}. False discoveries when controlled: "
         f"{np.mean(false):.1%}."
     )
 

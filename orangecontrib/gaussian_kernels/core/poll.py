@@ -14,7 +14,7 @@ from .threads import Progress, thread_map
 from .treatment import Treatment
 from .withholding import Likeness
 
-_CHUNK_VALUES = 2_000_000
+_CHUNK_VALUES = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)

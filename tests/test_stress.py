@@ -101,7 +101,7 @@ def content(value):
     return value and (value.design, value.recipe, value.width, value.scale, value.election)
 
 
-class Session:
+class Walk:
     def __init__(self, bench, seed):
         self.bench, self.random, self.log = bench, random.Random(seed), []
         self.widgets = {name: bench.create_widget(kind) for name, kind in WIDGETS.items()}
@@ -294,18 +294,18 @@ class TestStress(helpers.Bench):
 
         self.enterContext(patch.object(WorkingWidget, "on_exception", show_deliberate))
         threads = set(threading.enumerate())
-        session = Session(self, seed)
+        walk = Walk(self, seed)
         try:
             for _ in range(STEPS):
-                session.step()
+                walk.step()
                 self.assertFalse(self.swallowed, "".join(self.swallowed[:1]))
-            session.flow()
+            walk.flow()
             for name in WIDGETS:
-                session.compare(name)
+                walk.compare(name)
         except Exception as error:
-            error.add_note(f"After: {session.log}")
+            error.add_note(f"After: {walk.log}")
             raise
-        for widget in session.widgets.values():
+        for widget in walk.widgets.values():
             self.delete(widget)
         self.assertEqual(set(threading.enumerate()) - threads, set())
 

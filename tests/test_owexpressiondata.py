@@ -17,7 +17,7 @@ from Orange.widgets.tests import base
 from orangecanvas.styles import breeze_dark
 
 from orangecontrib.gaussian_kernels.tables import TREATED
-from orangecontrib.gaussian_kernels.widgets import expression_loading
+from orangecontrib.gaussian_kernels.widgets import expression_loading, tasks
 from orangecontrib.gaussian_kernels.widgets.owexpressiondata import OWExpressionData
 
 from .test_files import GCT_13, SAMPLES, TSV, VALUES, genes, labels, write, write_h5ad
@@ -139,10 +139,10 @@ class TestExpressionData(base.WidgetTest):
         def slow(path, *, progress, **options):
             started.set()
             go.wait(10)
-            with self.assertRaises(expression_loading.Cancelled):
+            with self.assertRaises(tasks.Cancelled):
                 progress(0.5)
             stopped.set()
-            raise expression_loading.Cancelled
+            raise tasks.Cancelled
 
         with patch.object(expression_loading, "read_matrix", slow):
             self.widget.reload_button.click()

@@ -34,7 +34,6 @@ class Trial:
         genes = np.unique(np.concatenate(panels))
         self.panels = [np.searchsorted(genes, panel) for panel in panels]
         self.training = study.as_predicted(self.classes.rows, genes)
-        self.widths = gene_widths(self.training, self.classes, width)
         self.readings = self._read(study.as_predicted(rows, genes))
 
     @cached_property
@@ -68,10 +67,14 @@ class Trial:
             np.where(present, values.T, lowest),
             np.where(known, self.training.T, lowest),
             np.eye(n_classes)[codes] * known[:, :, None],
-            self.widths,
+            self._widths,
             None if leave_out is None else np.broadcast_to(leave_out, present.shape),
         )
         return Readings.from_heights(heights, present)
+
+    @cached_property
+    def _widths(self) -> np.ndarray:
+        return gene_widths(self.training, self.classes, self.width)
 
     @cached_property
     def _curves(self) -> list[Curves]:

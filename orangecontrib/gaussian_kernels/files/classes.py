@@ -3,9 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from ..core.classes import MAX_CLASSES
 from . import vocabulary as words
 from .matrix import Annotations
-from .names import MAX_CLASSES, groupings
+from .names import groupings
 from .numbers import NUMBER_LIKE
 from .vocabulary import is_a, key
 

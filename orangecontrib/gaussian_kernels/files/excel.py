@@ -10,6 +10,7 @@ from typing import Any
 
 import openpyxl
 
+from ..core.threads import Progress
 from ..phrases import listed
 from . import limits
 from .grid import Grid, joined
@@ -20,7 +21,7 @@ MAX_CELLS = 50_000_000
 ENOUGH_CELLS = 20_000
 
 
-def read_workbook(path: Path, remarks: Remarks, progress: limits.Progress) -> Grid:
+def read_workbook(path: Path, remarks: Remarks, progress: Progress) -> Grid:
     with path.open("rb") as file:
         try:
             unpacked = sum(entry.file_size for entry in zipfile.ZipFile(file).infolist())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from . import limits
+from ..core.threads import Progress
 from .grid import Grid
 from .matrix import Matrix, Remarks, annotate
 from .numbers import not_a_number, parse_numbers
@@ -12,7 +12,7 @@ def is_gct(grid: Grid) -> bool:
     return grid.filled(0) in (["#1.2"], ["#1.3"], ["#1,2"], ["#1,3"])
 
 
-def read_gct(grid: Grid, progress: limits.Progress) -> Matrix:
+def read_gct(grid: Grid, progress: Progress) -> Matrix:
     version = grid.filled(0)[0][1:].replace(",", ".")
     genes, samples, beside, above = _sizes(grid, version)
     first = 1 + beside
@@ -43,7 +43,7 @@ def read_gct(grid: Grid, progress: limits.Progress) -> Matrix:
 
 
 def block_of_values(
-    body: Grid, names: list[str], first: int, remarks: Remarks, progress: limits.Progress
+    body: Grid, names: list[str], first: int, remarks: Remarks, progress: Progress
 ) -> np.ndarray:
     """Samples x genes, where the format says that columns from `first` on are numbers."""
     numbers = parse_numbers(body, range(first), remarks, progress)

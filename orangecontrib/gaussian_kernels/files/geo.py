@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..core.threads import Progress
 from . import limits
 from .gct import block_of_values
 from .grid import Grid
@@ -14,7 +15,7 @@ def is_geo(grid: Grid) -> bool:
     return any(row.startswith(("!Series_", "!Sample_")) for row in grid.rows[:5])
 
 
-def read_geo(grid: Grid, progress: limits.Progress) -> Matrix:
+def read_geo(grid: Grid, progress: Progress) -> Matrix:
     begin, end = _row_of(grid, BEGIN), _row_of(grid, END)
     names = grid.filled(begin + 1) if end > begin + 1 else []
     if names[:1] != ["ID_REF"] or len(names) < 2:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from ..core.threads import Progress, no_progress
 from ..phrases import counted
 from . import limits
 
@@ -77,7 +78,7 @@ def joined(cells: list[str]) -> str:
     return row
 
 
-def split_lines(lines: list[str], progress: limits.Progress = limits.no_progress) -> Grid:
+def split_lines(lines: list[str], progress: Progress = no_progress) -> Grid:
     separator, width = _separator(lines)
     grid = Grid([], [], separator)
     numbered = enumerate(lines, 1)

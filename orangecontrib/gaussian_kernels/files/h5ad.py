@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from ..core.threads import Progress
 from ..phrases import listed
 from . import limits
 from .matrix import Annotations, Matrix, annotate
@@ -15,7 +16,7 @@ DAMAGED = "The file is damaged or is not an .h5ad file. Write it again with a cu
 PARTS = ("X", "obs", "var")
 
 
-def read_h5ad(path: Path, progress: limits.Progress) -> Matrix:
+def read_h5ad(path: Path, progress: Progress) -> Matrix:
     try:
         import h5py
         from anndata.io import read_elem

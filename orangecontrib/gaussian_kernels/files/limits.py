@@ -1,9 +1,4 @@
-"""How large a file may be, and how a long read reports back."""
-
-from collections.abc import Callable
-
-# Called with the share done. It may raise to stop the work.
-Progress = Callable[[float], None]
+"""How large a file may be."""
 
 MAX_BYTES = 2_000_000_000
 MAX_LINE_LENGTH = 20_000_000
@@ -13,14 +8,6 @@ MAX_VALUES = 250_000_000
 # Single-cell counts, which are nearly all zeros, pack about a hundredfold.
 MAX_PACKING = 300
 ANY_PACKING_BELOW = 20_000_000
-
-
-def no_progress(share: float) -> None:
-    pass
-
-
-def part(progress: Progress, start: float, end: float) -> Progress:
-    return lambda share: progress(start + share * (end - start))
 
 
 def check(amount: int, limit: int, unit: str) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from ..core.classes import MAX_CLASSES
 from .matrix import Annotations
 
 FILE_ENDING = re.compile(
@@ -11,7 +12,6 @@ FILE_ENDING = re.compile(
     re.IGNORECASE,
 )
 REPLICATE = re.compile(r"(?:[\s_.-]+(?:rep(?:licate)?|r)[\s_.-]*|[\s_.-]*)(?<!\d)\d+$", re.I)
-MAX_CLASSES = 200
 
 
 def short_names(names: list[str]) -> list[str]:

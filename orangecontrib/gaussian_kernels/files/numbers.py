@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..core.threads import Progress
 from ..phrases import shorten
-from . import limits
 from .grid import Grid
 from .matrix import Remarks
 
@@ -30,7 +30,7 @@ class Numbers:
 
 
 def parse_numbers(
-    grid: Grid, ignore: Collection[int], remarks: Remarks, progress: limits.Progress
+    grid: Grid, ignore: Collection[int], remarks: Remarks, progress: Progress
 ) -> Numbers:
     """Parse a grid of equal rows. Columns in `ignore` have no say in the decimal mark."""
     width = grid.rows[0].count("\t") + 1

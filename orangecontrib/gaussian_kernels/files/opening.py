@@ -9,15 +9,14 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
+from ..core.threads import Progress, no_progress, stage
 from ..phrases import counted, listed
-from . import limits
 from .cls import is_cls
 from .excel import read_workbook
 from .gct import is_gct, read_gct
 from .geo import is_geo, read_geo
 from .grid import split_lines
 from .h5ad import read_h5ad
-from .limits import part
 from .matrix import Matrix, Remarks, annotate
 from .names import short_names
 from .plain import read_plain
@@ -32,7 +31,7 @@ def read_matrix(
     *,
     genes_in_rows: bool | None = None,
     annotations: Collection[str] = (),
-    progress: limits.Progress = limits.no_progress,
+    progress: Progress = no_progress,
 ) -> Matrix:
     """Read a file. `genes_in_rows` and `annotations` correct the layout of a plain table."""
     with explained(path):
@@ -81,18 +80,18 @@ def _is_old_workbook(path: Path) -> bool:
 
 
 def _read_cells(
-    path: Path, genes_in_rows: bool | None, annotations: Collection[str], progress: limits.Progress
+    path: Path, genes_in_rows: bool | None, annotations: Collection[str], progress: Progress
 ) -> Matrix:
     remarks = Remarks()
     if is_workbook(path):
-        grid = read_workbook(path, remarks, part(progress, 0, 0.9))
-        progress = part(progress, 0.9, 1)
+        grid = read_workbook(path, remarks, stage(progress, 0, 0.9))
+        progress = stage(progress, 0.9, 1)
     else:
-        lines = read_lines(path, part(progress, 0, 0.2))
+        lines = read_lines(path, stage(progress, 0, 0.2))
         if is_cls(lines):
             raise ValueError("This is a CLS file. Open it as the file of classes instead.")
-        grid = split_lines(lines, part(progress, 0.2, 0.3))
-        progress = part(progress, 0.3, 1)
+        grid = split_lines(lines, stage(progress, 0.2, 0.3))
+        progress = stage(progress, 0.3, 1)
         del lines
     if is_gct(grid):
         matrix = read_gct(grid, progress)

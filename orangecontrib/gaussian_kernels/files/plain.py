@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
+from ..core.threads import Progress
 from ..phrases import listed
-from . import limits, orientation
+from . import orientation
 from . import vocabulary as words
 from .grid import Grid
 from .header import split_header
@@ -20,7 +21,7 @@ FRACTION = re.compile(r"[-+]?\d*[.,]\d+(?:[eE][-+]?\d+)?")
 
 
 def read_plain(
-    grid: Grid, genes_in_rows: bool | None, annotations: Collection[str], progress: limits.Progress
+    grid: Grid, genes_in_rows: bool | None, annotations: Collection[str], progress: Progress
 ) -> Matrix:
     remarks = Remarks()
     names, line, body = split_header(grid, remarks)

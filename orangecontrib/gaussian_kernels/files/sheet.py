@@ -3,6 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
+from ..core.threads import Progress, no_progress
 from ..phrases import counted, listed
 from . import limits
 from .cls import is_cls, read_cls
@@ -17,7 +18,7 @@ from .text import read_lines
 
 
 def read_sheet(
-    path: Path, samples: list[str], progress: limits.Progress = limits.no_progress
+    path: Path, samples: list[str], progress: Progress = no_progress
 ) -> tuple[Annotations, Remarks]:
     """The file's annotations, in the order of `samples`."""
     remarks = Remarks()
@@ -45,7 +46,7 @@ def _by_position(labels: list[str], samples: list[str], remarks: Remarks) -> Ann
 def _columns(grid: Grid, samples: list[str], remarks: Remarks) -> list[list[str]]:
     """The sheet's columns, each starting with its heading."""
     if is_geo(grid):
-        series = read_geo(grid, limits.no_progress)
+        series = read_geo(grid, no_progress)
         annotations = {"Accession": series.samples, **series.sample_annotations}
         return [[name, *cells] for name, cells in annotations.items()]
     names, _, body = split_header(grid, remarks)

@@ -17,13 +17,13 @@ from Orange.data import (
 from Orange.data.util import get_unique_names, get_unique_names_duplicates
 from Orange.misc.collections import natural_sorted
 
+from ..core.classes import MAX_CLASSES
+from ..core.threads import Progress, no_progress
 from ..phrases import counted, listed
 from ..tables import ORIGINAL_NAME
-from . import limits
 from . import vocabulary as words
 from .classes import ClassChoice, class_choices, likeliest
 from .matrix import Annotations, Matrix, Remarks, annotate
-from .names import MAX_CLASSES
 from .sheet import read_sheet
 from .vocabulary import is_a, key
 
@@ -44,7 +44,7 @@ def assemble(
     matrix: Matrix,
     sheet: Path | None = None,
     class_name: str | None = None,
-    progress: limits.Progress = limits.no_progress,
+    progress: Progress = no_progress,
 ) -> Reading:
     """`class_name` is the title of a choice, "" for no class, or None for the likeliest."""
     annotations, remarks = read_sheet(sheet, matrix.samples, progress) if sheet else ({}, Remarks())

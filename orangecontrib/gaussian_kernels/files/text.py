@@ -6,13 +6,14 @@ import re
 import zlib
 from pathlib import Path
 
+from ..core.threads import Progress, no_progress
 from . import limits
 
 # NUL, and the stand-ins that decoding leaves for bytes that are not UTF-8.
 NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
-def read_lines(path: Path, progress: limits.Progress = limits.no_progress) -> list[str]:
+def read_lines(path: Path, progress: Progress = no_progress) -> list[str]:
     size = path.stat().st_size
     limits.check(size, limits.MAX_BYTES, "bytes")
     lines: list[str] = []

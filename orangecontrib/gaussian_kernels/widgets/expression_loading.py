@@ -8,14 +8,15 @@ from typing import Any
 from Orange.data import Table
 
 from ..core import Treatment
+from ..core.threads import stage
 from ..datasets import EXAMPLES, example_path
 from ..files import table_name
-from ..files.limits import part
 from ..files.matrix import Matrix
 from ..files.opening import read_matrix
 from ..files.spread import Spread, spread_of
 from ..files.table import Reading, assemble
 from ..tables import treated_table
+from .tasks import progress_of
 
 
 @dataclass(frozen=True)
@@ -39,29 +40,20 @@ class Loaded:
     problem: str = ""
 
 
-class Cancelled(Exception):
-    pass
-
-
 def load(request: Request, matrix: Matrix | None, state: Any) -> Loaded:
     """`matrix` is the file as read before, where only the classes or the treatment changed."""
-
-    def progress(share: float) -> None:
-        if state.is_interruption_requested():
-            raise Cancelled
-        state.set_progress_value(100 * share)
-
+    progress = progress_of(state)
     if matrix is None:
         matrix = read_matrix(
             request.path,
             genes_in_rows=request.genes_in_rows,
             annotations=request.not_expression,
-            progress=part(progress, 0, 0.8),
+            progress=stage(progress, 0, 0.8),
         )
     # After a fault in these two steps the data are still shown, which helps to mend it.
     problem = ""
     try:
-        reading = assemble(matrix, request.sheet, request.class_name, part(progress, 0.8, 0.9))
+        reading = assemble(matrix, request.sheet, request.class_name, stage(progress, 0.8, 0.9))
     except ValueError as error:
         reading, problem = assemble(matrix, None, ""), str(error)
     try:

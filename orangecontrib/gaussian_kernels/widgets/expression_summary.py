@@ -6,6 +6,7 @@ import numpy as np
 from Orange.data import Table
 
 from ..phrases import counted, shorten
+from ..tables import class_colors
 from .expression_loading import Loaded
 from .wording import treatment_sentence
 
@@ -34,10 +35,9 @@ def classes_html(data: Table) -> str:
     known = data.Y[~np.isnan(data.Y)].astype(int)
     sizes = np.bincount(known, minlength=len(variable.values))
     entries = [
-        f"<span style='color: #{bytes(map(int, colour)).hex()}'>■</span>&nbsp;"
-        f"{escape(shorten(value))}&nbsp;({size:,})"
+        f"<span style='color: {colour}'>■</span>&nbsp;{escape(shorten(value))}&nbsp;({size:,})"
         for value, size, colour in zip(
-            variable.values[:MAX_CLASSES], sizes, variable.colors, strict=False
+            variable.values[:MAX_CLASSES], sizes, class_colors(variable).values(), strict=False
         )
     ]
     if len(sizes) > MAX_CLASSES:

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
 
 from orangecontrib.gaussian_kernels import core
-from orangecontrib.gaussian_kernels.core.validation import SIZES, Setting, interval
+from orangecontrib.gaussian_kernels.core.validation.panel_size import SIZES, Setting, interval
 
 from . import reference
 

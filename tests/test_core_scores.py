@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from orangecontrib.gaussian_kernels import core
-from orangecontrib.gaussian_kernels.core.areas import PATTERNS
+from orangecontrib.gaussian_kernels.core.scoring.areas import PATTERNS
 
 from . import reference
 

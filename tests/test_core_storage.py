@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from orangecontrib.gaussian_kernels import core
-from orangecontrib.gaussian_kernels.core.study import Notes
+from orangecontrib.gaussian_kernels.core.scoring.study import Notes
 
 DATA = core.simulate(per_class=6, classes=3, genes=40, markers={"high": 12}, effect=4)
 GENES = ["<b>x</b>", "=1+1", "β-catenin", *DATA.genes[3:]]

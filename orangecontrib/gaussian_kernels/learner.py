@@ -8,9 +8,10 @@ from Orange.classification import Learner, Model
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
 
-from .core import Prediction, PredictorSet, Recipe, Trainer, Width, recognise, score, withholding
-from .core.cohort import SMALLEST_COHORT
-from .core.election import Election
+from .core import Prediction, PredictorSet, Recipe, Trainer, Width, recognise, score
+from .core.calling import withholding
+from .core.calling.cohort import SMALLEST_COHORT
+from .core.predictors.predictor import Election
 from .phrases import listed
 from .tables import Design, gene_columns, predict_table, study_of
 

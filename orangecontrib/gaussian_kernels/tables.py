@@ -8,8 +8,8 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Table, Variable
 
 from .core import Prediction, PredictorSet, Study, Treatment
-from .core.expression import as_matrix
-from .core.study import Notes
+from .core.data.expression import as_matrix
+from .core.scoring.study import Notes
 
 # Key in Table.attributes: the treatment that the table's values have already had.
 TREATED = "Gaussian Kernels treatment"

@@ -1,17 +1,17 @@
 """The method, free of Orange and Qt. doc/scripting.md describes these names."""
 
-from .chance import false_discovery_rates
-from .cross_validation import panel_sizes
-from .panels import Recipe
-from .prediction import NoGenesInCommon, Prediction
-from .predictor import Gene, Predictor
-from .predictor_set import PredictorSet, load
-from .scores import Scores, area_scores, score
+from .calling.prediction import NoGenesInCommon, Prediction
+from .calling.predictor_set import PredictorSet, load
+from .data.treatment import Treatment, recognise
+from .predictors.choosing import Recipe
+from .predictors.predictor import Gene, Predictor
+from .scoring.chance import false_discovery_rates
+from .scoring.scores import Scores, area_scores, score
+from .scoring.study import Study
+from .scoring.widths import Width
 from .simulation import simulate
-from .study import Study
-from .training import Trainer, train
-from .treatment import Treatment, recognise
-from .widths import Width
+from .training.trainer import Trainer, train
+from .validation.cross_validation import panel_sizes
 
 __all__ = [
     "Gene",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .areas import PATTERNS
+from .scoring.areas import PATTERNS
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ..core.classes import MAX_CLASSES
+from ..core.data.classes import MAX_CLASSES
 from . import vocabulary as words
 from .matrix import Annotations
 from .names import groupings

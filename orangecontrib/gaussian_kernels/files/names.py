@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from ..core.classes import MAX_CLASSES
+from ..core.data.classes import MAX_CLASSES
 from .matrix import Annotations
 
 FILE_ENDING = re.compile(

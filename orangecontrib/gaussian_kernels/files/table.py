@@ -17,7 +17,7 @@ from Orange.data import (
 from Orange.data.util import get_unique_names, get_unique_names_duplicates
 from Orange.misc.collections import natural_sorted
 
-from ..core.classes import MAX_CLASSES
+from ..core.data.classes import MAX_CLASSES
 from ..core.threads import Progress, no_progress
 from ..phrases import counted, listed
 from ..tables import ORIGINAL_NAME

@@ -4,7 +4,7 @@ import numpy as np
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QVBoxLayout, QWidget
 
-from ..core.alignment import spread_rows
+from ..core.calling.alignment import spread_rows
 from ..phrases import shorten
 from . import wording
 from .call_wording import match_text

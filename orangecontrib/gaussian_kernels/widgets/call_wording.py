@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..core import Prediction
-from ..core.cohort import SMALLEST_COHORT
-from ..core.matching import EXACT, Match
-from ..core.poll import Poll
-from ..core.withholding import NO_DEPTH, ONE_CLASS
+from ..core.calling.cohort import SMALLEST_COHORT
+from ..core.calling.poll import Poll
+from ..core.calling.withholding import NO_DEPTH, ONE_CLASS
+from ..core.genes.resolver import EXACT, Match
 from ..phrases import counted, listed
 from .calls import OTHER, RIGHT, WRONG, Calls
 

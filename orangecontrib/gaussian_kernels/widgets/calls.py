@@ -10,8 +10,8 @@ from Orange.data.util import get_unique_names
 from Orange.evaluation import Results
 
 from ..core import Prediction
-from ..core.election import NO_CLASS
-from ..core.genes import numbered
+from ..core.calling.election import NO_CLASS
+from ..core.genes.names import numbered
 from ..tables import annotation_variables, sample_names, texts
 from .colors import color_of
 

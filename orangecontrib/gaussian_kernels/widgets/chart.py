@@ -13,8 +13,8 @@ from AnyQt.QtWidgets import QToolTip
 from Orange.widgets.visualize.utils.plotutils import AxisItem, GraphicsView
 
 from ..core import Predictor, Study, Width
-from ..core.curves import Curves
-from ..core.trial import fit_curves
+from ..core.scoring.curves import Curves
+from ..core.training.trial import fit_curves
 from ..phrases import shorten
 from .colors import PINK, filled, shade
 from .markup import as_tip

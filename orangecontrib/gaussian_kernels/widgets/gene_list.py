@@ -9,8 +9,8 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QApplication, QLineEdit
 
 from ..core import Scores
-from ..core.areas import PATTERNS
-from ..core.chance import BELIEVABLE, Chance
+from ..core.scoring.areas import PATTERNS
+from ..core.scoring.chance import BELIEVABLE, Chance
 from .colors import GREY
 from .controls import hint
 from .grid import Column, Grid

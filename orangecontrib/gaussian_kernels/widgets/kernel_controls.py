@@ -7,8 +7,8 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QCheckBox, QLabel, QLineEdit, QSlider, QSpinBox
 from Orange.data import Table
 
-from ..core.classes import MAX_CLASSES, MIN_CLASS_SIZE
-from ..core.panels import MAX_GENES_PER_CLASS
+from ..core.data.classes import MAX_CLASSES, MIN_CLASS_SIZE
+from ..core.predictors.choosing import MAX_GENES_PER_CLASS
 from ..tables import annotation_variables, class_colors, covariate_names, treatment_of
 from .colors import swatch
 from .controls import CheckList, Choice, ask_genes, form

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ..core import Predictor, Scores, Study
-from ..core.chance import BELIEVABLE, Chance
+from ..core.scoring.chance import BELIEVABLE, Chance
 from ..phrases import counted, listed
 from . import wording
 

@@ -7,8 +7,8 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from Orange.widgets.utils.concurrent import TaskState
 
 from ..core import PredictorSet, Scores, Study, Trainer, Width, score
-from ..core.areas import PATTERNS
-from ..core.chance import Chance, chance
+from ..core.scoring.areas import PATTERNS
+from ..core.scoring.chance import Chance, chance
 from ..core.threads import stage
 from ..learner import GaussianKernelsLearner
 from ..tables import TREATED, study_of

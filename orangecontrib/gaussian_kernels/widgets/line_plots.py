@@ -9,8 +9,8 @@ from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtCore import pyqtSignal as Signal
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
-from ..core.chance import Chance
-from ..core.validation import SIZES, PanelSizes
+from ..core.scoring.chance import Chance
+from ..core.validation.panel_size import SIZES, PanelSizes
 from .colors import GREY, PINK, shade
 
 BLUE = "#3b8fcc"

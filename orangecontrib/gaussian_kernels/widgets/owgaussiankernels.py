@@ -16,7 +16,7 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
 from ..core import Predictor, PredictorSet, Width
-from ..core.chance import Chance
+from ..core.scoring.chance import Chance
 from ..learner import GaussianKernelsLearner
 from ..phrases import counted, listed
 from ..tables import annotation_variables, covariate_names

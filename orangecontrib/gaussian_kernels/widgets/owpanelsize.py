@@ -16,7 +16,7 @@ from Orange.widgets.widget import Input, Output
 
 from ..core import PredictorSet, Trainer, Width, panel_sizes
 from ..core.threads import stage
-from ..core.validation import SIZES, PanelSizes
+from ..core.validation.panel_size import SIZES, PanelSizes
 from ..learner import GaussianKernelsLearner
 from ..tables import annotation_variables, study_of, texts
 from . import icon_path, size_wording, wording

@@ -5,7 +5,7 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QTabBar, QVBoxLayout, QWidget
 
 from ..core import Predictor
-from ..core.prediction import Ballot
+from ..core.calling.prediction import Ballot
 from ..phrases import shorten
 from . import wording
 from .call_wording import verdict

@@ -1,6 +1,6 @@
 """Panel Size's results in sentences and tables."""
 
-from ..core.validation import SHUFFLES, SIZES, PanelSizes, interval
+from ..core.validation.panel_size import SHUFFLES, SIZES, PanelSizes, interval
 from ..phrases import counted
 from . import wording
 from .colors import swatch

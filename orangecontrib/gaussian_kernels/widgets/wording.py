@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ..core import Study, Treatment, Width, recognise
-from ..core.classes import MIN_CLASS_SIZE, RELIABLE_CLASS_SIZE
+from ..core.data.classes import MIN_CLASS_SIZE, RELIABLE_CLASS_SIZE
 from ..phrases import counted, listed
 
 ELECTION_CHOICES = {"votes": "One gene, one vote", "weighted": "Weighted"}

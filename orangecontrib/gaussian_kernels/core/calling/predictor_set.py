@@ -1,0 +1,81 @@
+"""A list of predictors that predicts and can be saved."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from ..genes.names import numbered
+from ..predictors import storage
+from ..predictors.decoding import decode
+from ..predictors.predictor import Election, Predictor, Validation, panel_id
+from ..predictors.record import Training
+from .prediction import Prediction, predict
+
+
+class PredictorSet:
+    def __init__(self, predictors: Iterable[Predictor] = ()) -> None:
+        """Predictors of one name are numbered. Those of one study share the first one's record."""
+        records: dict[str, Training] = {}
+        predictors = [
+            replace(p, training=records.setdefault(p.training.id, p.training)) for p in predictors
+        ]
+        names = numbered([predictor.name for predictor in predictors])
+        self.predictors = tuple(
+            p if p.name == name else replace(p, name=name)
+            for p, name in zip(predictors, names, strict=True)
+        )
+
+    def __iter__(self) -> Iterator[Predictor]:
+        return iter(self.predictors)
+
+    def __len__(self) -> int:
+        return len(self.predictors)
+
+    def __getitem__(self, index: int) -> Predictor:
+        return self.predictors[index]
+
+    def __add__(self, other: Iterable[Predictor]) -> "PredictorSet":
+        return PredictorSet((*self, *other))
+
+    @property
+    def active(self) -> list[Predictor]:
+        return [predictor for predictor in self if predictor.enabled]
+
+    @property
+    def election(self) -> Election:
+        """Weighted only if every predictor was made for that."""
+        return "weighted" if {p.election for p in self.active} == {"weighted"} else "votes"
+
+    @property
+    def validation(self) -> Validation | None:
+        """Panel Size's estimate, as long as the active predictors are exactly what it sent."""
+        found = next((p.validation for p in self.active if p.validation), None)
+        return found if found and found.panel == panel_id(self.active) else None
+
+    def predict(
+        self, X: Any, genes: Sequence[str], *, election: Election | None = None, **options: Any
+    ) -> Prediction:
+        """Call the samples of X (samples x genes), with the options of `prediction.predict`."""
+        return predict(self.active, X, genes, election=election or self.election, **options)
+
+    def without_samples(self) -> "PredictorSet":
+        """The same predictors without the training samples' names and annotations."""
+        bare = {p.training.id: replace(p.training, samples={}) for p in self}
+        return PredictorSet(replace(p, training=bare[p.training.id]) for p in self)
+
+    def save(self, path: str | PathLike[str], *, sample_names: bool = False) -> None:
+        """Write JSON. Sample names and annotations may identify patients and are left out."""
+        storage.write(path, self.to_json(sample_names=sample_names))
+
+    def to_json(self, *, sample_names: bool = False) -> str:
+        kept = self if sample_names else self.without_samples()
+        return storage.encode(kept.predictors, self.validation)
+
+    @classmethod
+    def from_json(cls, text: str) -> "PredictorSet":
+        return cls(decode(text))
+
+
+def load(path: str | PathLike[str]) -> PredictorSet:
+    return PredictorSet.from_json(storage.read(path))

@@ -1,0 +1,1 @@
+"""The matrix, its treatment, its classes and their folds."""

@@ -1,0 +1,1 @@
+"""Gene names, and how one table finds the genes of another."""

@@ -1,0 +1,1 @@
+"""Predictors: choosing their genes, what they keep, and their file."""

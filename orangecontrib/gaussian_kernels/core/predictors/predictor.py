@@ -1,0 +1,74 @@
+"""A name, a class and genes with their curves."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from ..data.classes import Label
+from ..scoring.curves import Curves
+from .record import Training
+
+Election = Literal["votes", "weighted"]
+ELECTIONS: tuple[Election, ...] = ("votes", "weighted")
+
+
+@dataclass(frozen=True, eq=False)
+class Gene:
+    name: str
+    annotations: Mapping[str, str]
+    curves: Curves
+    values: np.ndarray  # in the training record's kept rows
+    scores: tuple[float, ...]  # one a class
+
+
+@dataclass(frozen=True)
+class Validation:
+    """A nested estimate of error. It holds for the panel that `panel` names and no other."""
+
+    panel: str
+    error: float  # balanced, 0 to 1
+    low: float
+    high: float
+    method: str
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    name: str
+    code: int  # its class among the training's labels
+    genes: tuple[Gene, ...]
+    training: Training
+    enabled: bool = True
+    hand_picked: bool = False
+    election: Election = "votes"
+    validation: Validation | None = None
+
+    @property
+    def label(self) -> Label:
+        return self.training.labels[self.code]
+
+    @property
+    def gene_names(self) -> list[str]:
+        return [gene.name for gene in self.genes]
+
+    @property
+    def unreliable(self) -> bool:
+        return self.training.unreliable(self.code)
+
+    def without(self, name: str) -> "Predictor":
+        genes = tuple(gene for gene in self.genes if gene.name != name)
+        if not genes:
+            raise ValueError("A predictor needs at least one gene. Delete the predictor instead.")
+        return replace(self, genes=genes, hand_picked=True)
+
+
+def panel_id(predictors: Iterable[Predictor]) -> str:
+    """Changes with anything that can change a call; names and order cannot."""
+    parts = sorted(
+        repr((p.training.id, p.code, p.election, sorted((g.name, g.curves.width) for g in p.genes)))
+        for p in predictors
+    )
+    return hashlib.sha1(repr(parts).encode(), usedforsecurity=False).hexdigest()[:16]

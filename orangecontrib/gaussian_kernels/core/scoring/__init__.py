@@ -1,0 +1,1 @@
+"""Widths, curves, scores and how often chance gives them."""

@@ -1,0 +1,95 @@
+"""Labelled training data, checked once."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from ..data.classes import Classes, Label
+from ..data.covariates import Covariates
+from ..data.expression import Expression, as_matrix
+from ..data.treatment import Kind, Treatment
+from ..genes.names import Genes
+from ..genes.resolver import group_means
+
+
+@dataclass(frozen=True, eq=False)
+class Notes:
+    """What is shown and saved with the numbers, and never changes them."""
+
+    name: str = ""
+    class_name: str = "Class"
+    colors: Mapping[Label, str] = field(default_factory=dict)
+    samples: Mapping[str, Any] = field(default_factory=dict)  # the first holds names
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    data: Expression
+    classes: Classes
+    genes: Genes
+    treatment: Treatment  # what new raw data need, whether `data` has had it or applies it
+    covariates: Covariates | None = None
+    notes: Notes = field(default_factory=Notes)
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        genes: Sequence[str] | None = None,
+        *,
+        values: Kind | Literal["auto"] = "auto",
+        treated: Treatment | None = None,
+        classes: Collection[Label] | None = None,
+        covariates: Mapping[str, Any] | None = None,
+        annotations: Sequence[Mapping[str, str]] | None = None,
+        notes: Notes | None = None,
+    ) -> "Study":
+        """X is samples x genes. `treated` is a treatment that X has already had."""
+        X = as_matrix(X, genes)
+        taking_part = Classes.of(y, X.shape[0], classes)
+        if treated is not None and (values == "auto" or treated.kind != "none"):
+            values = "none"  # nothing is logged twice
+        data = Expression.of(X, Treatment.of(X, values))
+        given = dict(covariates) if covariates is not None else {}
+        controlled = Covariates.of(given, taking_part, X.shape[0]) if given else None
+        return cls(
+            data,
+            taking_part,
+            Genes(X.shape[1], genes, annotations),
+            treated if treated and data.treatment.kind == "none" else data.treatment,
+            controlled,
+            notes or Notes(),
+        )
+
+    def with_classes(self, classes: Classes) -> "Study":
+        return replace(self, classes=classes)
+
+    def as_predicted(self, rows: np.ndarray, genes: np.ndarray) -> np.ndarray:
+        """Values as a predictor will read them: a repeated gene gives the mean of its columns."""
+        groups = [self.genes.repeats.get(gene, [gene]) for gene in genes]
+        values = self.data.values(rows, np.array([g for group in groups for g in group], dtype=int))
+        return group_means(values, np.array([len(group) for group in groups]))
+
+    def compact(self, classes: Classes) -> "Study":
+        """For some of the samples; a sparse matrix is cut to them, to be quick to read again."""
+        if not self.data.is_sparse or self.covariates:
+            return self.with_classes(classes)
+        data = self.data.only_rows(classes.rows).by_columns()
+        return replace(self, data=data, classes=replace(classes, rows=np.arange(len(classes.rows))))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the values, the labels, the genes or the treatment."""
+        digest = hashlib.sha1(usedforsecurity=False)
+        digest.update(repr((self.classes.labels, self.treatment, self.genes.names)).encode())
+        X = self.data.X
+        values = [X.data, X.indices, X.indptr] if self.data.is_sparse else X
+        for parts in ((self.classes.rows, self.classes.codes), values):
+            for part in parts:
+                digest.update(np.ascontiguousarray(part).data)
+        return digest.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Nested cross-validation of panel size, width and election."""

@@ -1,0 +1,143 @@
+"""What cross-validation found about panel size, width and election."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+from scipy.stats import binomtest
+
+from ..calling.predictor_set import PredictorSet
+from ..calling.weights import sharpness
+from ..data.classes import Classes
+from ..predictors.choosing import Recipe
+from ..predictors.predictor import ELECTIONS, Election, Validation, panel_id
+from ..scoring.scores import score
+from ..scoring.study import Study
+from ..scoring.widths import Width
+from ..threads import Progress, no_progress, stage
+from ..training.trainer import Trainer
+
+SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30)
+# In order of preference: the width as set, then smoother, then sharper.
+WIDTH_FACTORS = (1.0, 2.0, 0.5)
+SHUFFLES = 2
+
+
+class Setting(NamedTuple):
+    """Indices; settings sort from the simplest up."""
+
+    size: int
+    election: int
+    width: int
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Held-out results of one way of choosing a setting."""
+
+    classes: Classes
+    results: np.ndarray  # samples x classes
+
+    @property
+    def predicted(self) -> np.ndarray:
+        return self.results.argmax(axis=1)
+
+    @property
+    def error(self) -> float:
+        return float(balanced_error(self.predicted, self.classes)[0])
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """95% interval of the balanced error, as if from equally large classes."""
+        n = max(round(len(self.classes.sizes) ** 2 / np.sum(1 / self.classes.sizes)), 1)
+        return interval(int(self.error * n), n)[0], interval(int(np.ceil(self.error * n)), n)[1]
+
+    @property
+    def confusion(self) -> np.ndarray:
+        """true x predicted."""
+        n_classes = len(self.classes.labels)
+        cells = self.classes.codes * n_classes + self.predicted
+        return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        return softmax(self.results * sharpness(self.results, self.classes.codes), axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class PanelSizes:
+    study: Study
+    recipe: Recipe
+    widths: list[Width]
+    folds: np.ndarray  # for each of study.classes.rows
+    errors: np.ndarray  # sizes x elections x widths, like the next
+    standard_errors: np.ndarray
+    shuffled: np.ndarray  # sizes
+    chosen: Setting
+    nested: Estimate  # of choosing all three
+    nested_by_size: list[Estimate]  # of choosing width and election at a given size
+    panels: list[list[list[np.ndarray]]]  # widths x folds x classes
+
+    def best_at(self, size: int) -> Setting:
+        """`size` is an index into SIZES."""
+        if size == self.chosen.size:
+            return self.chosen
+        return simplest(self.errors, self.standard_errors, size)
+
+    def estimate(self, size: int) -> Estimate:
+        return self.nested if size == self.chosen.size else self.nested_by_size[size]
+
+    def choices(self, setting: Setting) -> tuple[Recipe, Election, Width]:
+        recipe = replace(self.recipe, genes_per_class=SIZES[setting.size])
+        return recipe, ELECTIONS[setting.election], self.widths[setting.width]
+
+    def predictors(
+        self, size: int, method: str = "", progress: Progress = no_progress
+    ) -> tuple[PredictorSet, Trainer]:
+        """Predictors of that size from all samples, carrying their estimate of error."""
+        recipe, election, width = self.choices(self.best_at(size))
+        scores = score(self.study, width, progress=stage(progress, 0, 0.3))
+        trainer = Trainer.of(scores, stage(progress, 0.3, 1))
+        predictors, estimate = trainer.automatic(recipe, election), self.estimate(size)
+        validation = Validation(panel_id(predictors), estimate.error, *estimate.interval, method)
+        return PredictorSet(replace(p, validation=validation) for p in predictors), trainer
+
+    def stability(self, setting: Setting) -> list[Counter[str]]:
+        """For each class, in how many folds each gene was chosen."""
+        folds, size = self.panels[setting.width], SIZES[setting.size]
+        return [
+            Counter(
+                self.study.genes.names[gene] for panels in folds for gene in panels[code][:size]
+            )
+            for code in range(len(self.study.classes.labels))
+        ]
+
+
+def interval(hits: int, total: int) -> tuple[float, float]:
+    """Wilson's 95% interval of a proportion."""
+    if not total:
+        return 0.0, 1.0
+    low, high = binomtest(int(hits), int(total)).proportion_ci(method="wilson")
+    return float(low), float(high)
+
+
+def balanced_error(calls: np.ndarray, classes: Classes) -> tuple[np.ndarray, np.ndarray]:
+    """Balanced error and its standard error, over the last axis."""
+    present = [
+        (span, size) for span, size in zip(classes.spans, classes.sizes, strict=True) if size
+    ]
+    wrong = np.array(
+        [(calls[..., span] != classes.codes[span]).mean(axis=-1) for span, _ in present]
+    )
+    sizes = np.array([size for _, size in present]).reshape(-1, *[1] * (wrong.ndim - 1))
+    return wrong.mean(axis=0), np.sqrt((wrong * (1 - wrong) / sizes).sum(axis=0)) / len(present)
+
+
+def simplest(errors: np.ndarray, standard_errors: np.ndarray, size: int | None = None) -> Setting:
+    """The first setting within one standard error of the best, optionally at one size."""
+    if size is not None:
+        errors = np.where(np.arange(len(errors))[:, None, None] == size, errors, np.inf)
+    limit = errors.min() + standard_errors.flat[errors.argmin()]
+    return Setting(*map(int, np.argwhere(errors <= limit + 1e-12)[0]))

@@ -14,7 +14,8 @@ import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 
 from orangecontrib.gaussian_kernels.datasets import example_path
-from orangecontrib.gaussian_kernels.files import ReadingWarning, numbers, read_expression
+from orangecontrib.gaussian_kernels.files import ReadingWarning, read_expression
+from orangecontrib.gaussian_kernels.files.layout import numbers
 from orangecontrib.gaussian_kernels.tables import ORIGINAL_NAME
 
 GENES = ["TP53", "ACTB", "FOS"]

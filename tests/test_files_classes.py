@@ -3,7 +3,7 @@
 import pytest
 
 from orangecontrib.gaussian_kernels.files import ReadingWarning, read_expression
-from orangecontrib.gaussian_kernels.files.names import short_names
+from orangecontrib.gaussian_kernels.files.samples.names import short_names
 
 from .test_files import GEO, NAMES, ROWS, TSV, assert_clean, labels, quietly, workbook, write
 

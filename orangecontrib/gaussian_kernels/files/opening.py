@@ -11,15 +11,15 @@ import scipy.sparse as sp
 
 from ..core.threads import Progress, no_progress, stage
 from ..phrases import counted, listed
-from .cls import is_cls
-from .excel import read_workbook
-from .gct import is_gct, read_gct
-from .geo import is_geo, read_geo
+from .formats.cls import is_cls
+from .formats.excel import read_workbook
+from .formats.gct import is_gct, read_gct
+from .formats.geo import is_geo, read_geo
+from .formats.h5ad import read_h5ad
+from .formats.plain import read_plain
 from .grid import split_lines
-from .h5ad import read_h5ad
 from .matrix import Matrix, Remarks, annotate
-from .names import short_names
-from .plain import read_plain
+from .samples.names import short_names
 from .text import read_lines
 
 DATE = re.compile(r"\d\d?[-.] ?(Mar|Mrz|Sep|Dec|Oct|Nov|Feb|Apr)\S*|\d{4}-\d\d-\d\d", re.IGNORECASE)

@@ -22,9 +22,9 @@ from ..core.threads import Progress, no_progress
 from ..phrases import counted, listed
 from ..tables import ORIGINAL_NAME
 from . import vocabulary as words
-from .classes import ClassChoice, class_choices, likeliest
 from .matrix import Annotations, Matrix, Remarks, annotate
-from .sheet import read_sheet
+from .samples.classes import ClassChoice, class_choices, likeliest
+from .samples.sheet import read_sheet
 from .vocabulary import is_a, key
 
 DESCRIPTIONS = ("description", "desc", "genedescription", "genetitle")

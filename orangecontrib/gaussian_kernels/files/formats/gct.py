@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..core.threads import Progress
-from .grid import Grid
-from .matrix import Matrix, Remarks, annotate
-from .numbers import not_a_number, parse_numbers
+from ...core.threads import Progress
+from ..grid import Grid
+from ..layout.numbers import not_a_number, parse_numbers
+from ..matrix import Matrix, Remarks, annotate
 
 
 def is_gct(grid: Grid) -> bool:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from ..core.threads import Progress
-from ..phrases import listed
-from . import limits
-from .matrix import Annotations, Matrix, annotate
+from ...core.threads import Progress
+from ...phrases import listed
+from .. import limits
+from ..matrix import Annotations, Matrix, annotate
 
 DAMAGED = "The file is damaged or is not an .h5ad file. Write it again with a current anndata."
 PARTS = ("X", "obs", "var")

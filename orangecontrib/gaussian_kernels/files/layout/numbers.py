@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..core.threads import Progress
-from ..phrases import shorten
-from .grid import Grid
-from .matrix import Remarks
+from ...core.threads import Progress
+from ...phrases import shorten
+from ..grid import Grid
+from ..matrix import Remarks
 
 MISSING = ["", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "<NA>", "null", "NULL"]
 MISSING += ["Null", "None", "none", "?", "-", "--", "–", "—", ".", "ND", "n.d.", "n.a."]

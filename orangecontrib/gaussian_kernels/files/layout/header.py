@@ -1,10 +1,10 @@
 """Find the column names among titles, comments and footnotes."""
 
-from ..phrases import listed, shorten
-from .grid import Grid
-from .matrix import Remarks
+from ...phrases import listed, shorten
+from ..grid import Grid
+from ..matrix import Remarks
+from ..vocabulary import is_heading
 from .numbers import NUMBER_LIKE
-from .vocabulary import is_heading
 
 
 def split_header(grid: Grid, remarks: Remarks) -> tuple[list[str], int, Grid]:

@@ -10,11 +10,11 @@ from typing import Any
 
 import openpyxl
 
-from ..core.threads import Progress
-from ..phrases import listed
-from . import limits
-from .grid import Grid, joined
-from .matrix import Remarks
+from ...core.threads import Progress
+from ...phrases import listed
+from .. import limits
+from ..grid import Grid, joined
+from ..matrix import Remarks
 
 DAMAGED = "The workbook is damaged or is not an .xlsx file. Open it in Excel and save it again."
 MAX_CELLS = 50_000_000

@@ -2,8 +2,8 @@
 
 import re
 
-from ..phrases import listed
-from .matrix import Remarks
+from ...phrases import listed
+from ..matrix import Remarks
 
 
 def is_cls(lines: list[str]) -> bool:

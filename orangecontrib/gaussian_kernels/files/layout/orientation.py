@@ -2,8 +2,8 @@
 
 import re
 
-from . import vocabulary as words
-from .vocabulary import is_a
+from .. import vocabulary as words
+from ..vocabulary import is_a
 
 
 def genes_in_rows(corner: str, columns: list[str], rows: list[str]) -> tuple[bool, bool]:

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from ..core.data.classes import MAX_CLASSES
-from .matrix import Annotations
+from ...core.data.classes import MAX_CLASSES
+from ..matrix import Annotations
 
 FILE_ENDING = re.compile(
     r"(?:[._]?Aligned)?(?:\.(?:sortedByCoord|out|markdup|dedup)|[._]sorted)*"

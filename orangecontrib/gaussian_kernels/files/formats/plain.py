@@ -5,16 +5,16 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from ..core.threads import Progress
-from ..phrases import listed
-from . import orientation
-from . import vocabulary as words
-from .grid import Grid
-from .header import split_header
-from .matrix import Annotations, Matrix, Remarks, annotate
-from .numbers import NUMBER_LIKE, parse_numbers
-from .roles import find_roles
-from .vocabulary import is_a, is_heading
+from ...core.threads import Progress
+from ...phrases import listed
+from .. import vocabulary as words
+from ..grid import Grid
+from ..layout import orientation
+from ..layout.header import split_header
+from ..layout.numbers import NUMBER_LIKE, parse_numbers
+from ..layout.roles import find_roles
+from ..matrix import Annotations, Matrix, Remarks, annotate
+from ..vocabulary import is_a, is_heading
 
 FEATURE_COUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
 FRACTION = re.compile(r"[-+]?\d*[.,]\d+(?:[eE][-+]?\d+)?")

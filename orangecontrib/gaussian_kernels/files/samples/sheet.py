@@ -3,18 +3,18 @@
 from collections import Counter
 from pathlib import Path
 
-from ..core.threads import Progress, no_progress
-from ..phrases import counted, listed
-from . import limits
-from .cls import is_cls, read_cls
-from .excel import read_workbook
-from .geo import is_geo, read_geo
-from .grid import Grid, split_lines
-from .header import split_header
-from .matrix import Annotations, Remarks, annotate
+from ...core.threads import Progress, no_progress
+from ...phrases import counted, listed
+from .. import limits
+from ..formats.cls import is_cls, read_cls
+from ..formats.excel import read_workbook
+from ..formats.geo import is_geo, read_geo
+from ..grid import Grid, split_lines
+from ..layout.header import split_header
+from ..matrix import Annotations, Remarks, annotate
+from ..opening import explained, is_workbook
+from ..text import read_lines
 from .names import loose
-from .opening import explained, is_workbook
-from .text import read_lines
 
 
 def read_sheet(

@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ..core.data.classes import MAX_CLASSES
-from . import vocabulary as words
-from .matrix import Annotations
+from ...core.data.classes import MAX_CLASSES
+from .. import vocabulary as words
+from ..layout.numbers import NUMBER_LIKE
+from ..matrix import Annotations
+from ..vocabulary import is_a, key
 from .names import groupings
-from .numbers import NUMBER_LIKE
-from .vocabulary import is_a, key
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..core.threads import Progress
-from . import limits
+from ...core.threads import Progress
+from .. import limits
+from ..grid import Grid
+from ..matrix import Annotations, Matrix, Remarks, annotate
 from .gct import block_of_values
-from .grid import Grid
-from .matrix import Annotations, Matrix, Remarks, annotate
 
 BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
 

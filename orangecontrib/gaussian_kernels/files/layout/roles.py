@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .grid import Grid
+from ..grid import Grid
 from .numbers import Numbers, not_a_number
 
 # Meant as a number, though it cannot be read as one.

@@ -1,0 +1,1 @@
+"""Which cells of a plain table are names, values and annotations."""

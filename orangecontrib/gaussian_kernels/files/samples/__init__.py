@@ -1,0 +1,1 @@
+"""The names, annotations and classes of samples."""

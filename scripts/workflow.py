@@ -75,7 +75,7 @@ class Workflow:
 def main() -> None:
     with TUMOURS.open("rb") as file:
         workflow = Workflow(file)
-    from orangecontrib.gaussian_kernels.widgets.call_wording import headline
+    from orangecontrib.gaussian_kernels.widgets.prediction.wording import headline
 
     prediction = workflow.widgets["Prediction"]
     model = prediction.grid.model()

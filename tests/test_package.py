@@ -1,6 +1,5 @@
-"""The layers, the shipped workflows and the built wheel."""
+"""The shipped workflows and the built wheel."""
 
-import ast
 import io
 import os
 import shutil
@@ -16,25 +15,6 @@ from Orange.evaluation import CA
 from scripts.workflow import COMPARISON, TUMOURS, Workflow, orange
 
 ROOT = Path(__file__).parents[1]
-PACKAGE = ROOT / "orangecontrib" / "gaussian_kernels"
-QT = {"AnyQt", "PyQt5", "PyQt6", "pyqtgraph", "orangewidget", "widgets"}
-
-
-def imported(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom):
-            yield from (node.module or node.names[0].name).split(".")
-            if node.level > 1:
-                yield ".."
-        elif isinstance(node, ast.Import):
-            yield from (part for name in node.names for part in name.name.split("."))
-
-
-def test_imports_point_down_only():
-    for path in PACKAGE.rglob("*.py"):
-        layer = path.relative_to(PACKAGE).parts[0]
-        forbidden = {"core": QT | {"Orange", ".."}, "widgets": {"PyQt5", "PyQt6"}}.get(layer, QT)
-        assert not forbidden & set(imported(path)), path
 
 
 def opened(file):

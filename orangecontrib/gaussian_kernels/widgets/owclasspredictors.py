@@ -14,14 +14,15 @@ from Orange.widgets.widget import Msg, MultiInput, Output, OWWidget
 from ..core import Predictor, PredictorSet, load
 from ..learner import GaussianKernelsModel
 from ..phrases import listed
-from . import icon_path, wording
-from .colors import RED, color_of, swatch
-from .controls import button, note, row, split
-from .details import Details
-from .grid import Column, Grid
-from .markup import as_message
-from .offer import pack, unpack
-from .shelf import Edits, Entry, Shelf
+from . import icon_path
+from .common import wording
+from .common.colors import RED, color_of, swatch
+from .common.controls import button, note, row, split
+from .common.grid import Column, Grid
+from .common.markup import as_message
+from .common.offer import pack, unpack
+from .predictors.details import Details
+from .predictors.shelf import Edits, Entry, Shelf
 
 FILE_FILTER = "Predictors (*.json);;All files (*)"
 

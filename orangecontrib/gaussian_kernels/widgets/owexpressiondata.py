@@ -22,14 +22,14 @@ from Orange.widgets.widget import Msg, Output, OWWidget
 from ..datasets import EXAMPLES
 from ..files.matrix import Matrix
 from ..phrases import listed, shorten
-from . import expression_summary as summary
 from . import icon_path
-from .expression_chooser import FileChooser, fill, short_combo
-from .expression_loading import Loaded, Request, file_of, load, relocated
-from .expression_plot import SpreadPlot
-from .expression_preview import PreviewModel
-from .markup import as_message
-from .wording import TREATMENT_CHOICES, treatment_sentence
+from .common.markup import as_message
+from .common.wording import TREATMENT_CHOICES, treatment_sentence
+from .expression import summary
+from .expression.chooser import FileChooser, fill, short_combo
+from .expression.loading import Loaded, Request, file_of, load, relocated
+from .expression.plot import SpreadPlot
+from .expression.preview import PreviewModel
 
 TABLES = "*.txt *.tsv *.tab *.csv *.xlsx *.xls *.gz"
 MAX_RECENT = 8

@@ -20,18 +20,20 @@ from ..core.scoring.chance import Chance
 from ..learner import GaussianKernelsLearner
 from ..phrases import counted, listed
 from ..tables import annotation_variables, covariate_names
-from . import icon_path, kernel_wording, wording
-from .chart import MOST_CHARTS, CurveChart, study_drawings
-from .colors import swatch
-from .controls import Choice, ask_genes, button, form, hint, row, split
-from .gene_list import GeneList
-from .kernel_controls import KernelControls
-from .kernel_work import Work, compute, score_table, selected_data, shuffle
-from .line_plots import ChancePlot
-from .markup import as_message
-from .offer import Offer, pack, unpack
-from .own_predictors import OwnPredictors
-from .tasks import SideTask, WorkingWidget
+from . import icon_path
+from .common import wording
+from .common.chart import MOST_CHARTS, CurveChart, study_drawings
+from .common.colors import swatch
+from .common.controls import Choice, ask_genes, button, form, hint, row, split
+from .common.line_plots import ChancePlot
+from .common.markup import as_message
+from .common.offer import Offer, pack, unpack
+from .common.tasks import SideTask, WorkingWidget
+from .kernels import wording as kernel_wording
+from .kernels.controls import KernelControls
+from .kernels.gene_list import GeneList
+from .kernels.own_predictors import OwnPredictors
+from .kernels.work import Work, compute, score_table, selected_data, shuffle
 
 DRAG_MILLISECONDS = 150  # between scorings while the width is dragged
 

@@ -19,14 +19,16 @@ from ..core.threads import stage
 from ..core.validation.panel_size import SIZES, PanelSizes
 from ..learner import GaussianKernelsLearner
 from ..tables import annotation_variables, study_of, texts
-from . import icon_path, size_wording, wording
-from .calls import evaluation_results
-from .controls import Choice, button, note, row, split
-from .grid import Grid
-from .line_plots import ErrorPlot
-from .markup import paragraphs
-from .offer import Offer
-from .tasks import WorkingWidget, progress_of
+from . import icon_path
+from .common import wording
+from .common.controls import Choice, button, note, row, split
+from .common.grid import Grid
+from .common.line_plots import ErrorPlot
+from .common.markup import paragraphs
+from .common.offer import Offer
+from .common.tasks import WorkingWidget, progress_of
+from .panel_size import wording as size_wording
+from .prediction.calls import evaluation_results
 
 
 def can_group(data: Table, variable: Variable) -> bool:

@@ -15,15 +15,17 @@ from orangewidget.utils.signals import LazyValue
 
 from ..core import PredictorSet
 from ..tables import predict_table
-from . import call_wording, icon_path, offer  # noqa: F401 (offer registers the input's summary)
-from .call_views import GenesView, call_columns
-from .calls import MAX_VOTE_ROWS, Calls
-from .controls import Choice, note, row, split
-from .grid import Grid
-from .markup import paragraphs
-from .sample_panel import SamplePanels
-from .tasks import WorkingWidget, progress_of
-from .wording import ELECTION_CHOICES
+from . import icon_path
+from .common import offer  # noqa: F401 (offer registers the input's summary)
+from .common.controls import Choice, note, row, split
+from .common.grid import Grid
+from .common.markup import paragraphs
+from .common.tasks import WorkingWidget, progress_of
+from .common.wording import ELECTION_CHOICES
+from .prediction import wording as call_wording
+from .prediction.calls import MAX_VOTE_ROWS, Calls
+from .prediction.sample_panel import SamplePanels
+from .prediction.views import GenesView, call_columns
 
 ALIGN_CHOICES = {
     "auto": "Automatic",

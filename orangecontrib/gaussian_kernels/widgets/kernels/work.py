@@ -1,0 +1,104 @@
+"""What the Gaussian Kernels widget computes, and the tables that it sends."""
+
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
+from Orange.widgets.utils.concurrent import TaskState
+
+from ...core import PredictorSet, Scores, Study, Trainer, Width, score
+from ...core.scoring.areas import PATTERNS
+from ...core.scoring.chance import Chance, chance
+from ...core.threads import stage
+from ...learner import GaussianKernelsLearner
+from ...tables import TREATED, study_of
+from ..common.tasks import progress_of
+from .gene_list import GeneTexts
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    """Each stage is None until it is done, or once a change has outdated it."""
+
+    study: Study | None = None
+    texts: GeneTexts | None = None
+    scores: Scores | None = None
+    trainer: Trainer | None = None
+    automatic: PredictorSet | None = None
+
+
+def compute(data: Table, settings: GaussianKernelsLearner, work: Work, state: TaskState) -> Work:
+    progress = progress_of(state)
+    study = work.study or study_of(data, settings.design)
+    work = replace(work, study=study, texts=work.texts or GeneTexts.of(study.genes))
+    scores = work.scores
+    if scores is None:
+        width = Width(settings.width, settings.scale)
+        scores = score(study, width, describe=True, progress=stage(progress, 0, 0.5))
+        _ = study.genes.alphabetical  # sorted here, so that the GUI thread need not
+        work = replace(work, scores=scores)
+        state.set_partial_result(work)
+    trainer = work.trainer or Trainer.of(scores, stage(progress, 0.5, 1))
+    work = replace(work, trainer=trainer)
+    state.set_partial_result(work)
+    return replace(work, automatic=trainer.automatic(settings.recipe, settings.election))
+
+
+def shuffle(scores: Scores, state: TaskState) -> Chance:
+    progress, tenths = progress_of(state), set()
+
+    def report(fraction: float) -> None:
+        progress(fraction)
+        if (tenth := int(10 * fraction)) not in tenths:
+            tenths.add(tenth)
+            state.set_partial_result(10 * tenth)
+
+    return chance(scores, progress=report)
+
+
+def score_table(scores: Scores, texts: GeneTexts, found: Chance | None) -> Table:
+    """A row for each gene, with every class's columns."""
+    labels = [str(label) for label in scores.study.classes.labels]
+    parts = [
+        ("Score", scores.plain, None),
+        ("Adjusted score", scores.adjusted, None),
+        ("FDR", found.rates if found else None, None),
+        ("Pattern", scores.pattern, PATTERNS),
+        ("Rival", scores.rival, labels),
+    ]
+    variables, columns = [], []
+    for title, table, values in parts:
+        if table is not None:
+            names = [f"{title} ({label})" for label in labels]
+            variables += [
+                DiscreteVariable(n, values) if values else ContinuousVariable(n, 3) for n in names
+            ]
+            columns.append(np.where(scores.plain > 0, table, np.nan) if values else table)
+    metas = np.array([scores.study.genes.names, texts.descriptions], dtype=object).T.copy()
+    domain = Domain(variables, metas=[StringVariable("Gene"), StringVariable("Description")])
+    result = Table.from_numpy(domain, np.hstack(columns), metas=metas)
+    result.name = "Scores"
+    return result
+
+
+def selected_data(data: Table, study: Study, genes: np.ndarray) -> Table:
+    """These genes with the values that the curves show; depth was taken over all genes."""
+    names, domain = study.genes.names, data.domain
+    variables = [domain[names[gene]] for gene in genes]
+    if study.data.treatment.kind != "none":
+        variables = [variable.copy(compute_value=None) for variable in variables]
+    # The floor of intensities lifts zeros, so those cannot stay sparse.
+    stays = study.data.treatment.keeps_zeros
+    X = study.data.cut(genes) if stays else study.data.values(slice(None), genes)
+    # Categorical features describe the samples, and the class may be among them.
+    metas = [*domain.metas, *(variable for variable in domain.attributes if variable.is_discrete)]
+    result = Table.from_numpy(
+        Domain(variables, domain.class_vars, metas),
+        X,
+        data.Y,
+        data.transform(Domain([], None, metas)).metas,
+        attributes={**data.attributes, TREATED: asdict(study.treatment)},
+        ids=data.ids,
+    )
+    result.name = data.name
+    return result

@@ -1,0 +1,143 @@
+"""Panel Size's results in sentences and tables."""
+
+from ...core.validation.panel_size import SHUFFLES, SIZES, PanelSizes, interval
+from ...phrases import counted
+from ..common import wording
+from ..common.colors import swatch
+from ..common.grid import Column
+
+_ELECTIONS = {"votes": "one vote a gene", "weighted": "the weighted election"}
+
+
+def _setting(found: PanelSizes, size: int) -> str:
+    recipe, election, width = found.choices(found.best_at(size))
+    return (
+        f"{counted(recipe.genes_per_class, 'gene')} per class, {_ELECTIONS[election]} and "
+        f"{wording.width_phrase(width)}"
+    )
+
+
+def summary(found: PanelSizes, size: int) -> list[str]:
+    estimate, shuffled = found.estimate(size), found.shuffled[size]
+    low, high = estimate.interval
+    lines = [
+        f"{wording.validation_sentence(estimate.error, low, high)} with {_setting(found, size)}."
+    ]
+    if size == found.chosen.size:
+        lines.append(
+            "This is the simplest setting within one standard error of the best. Its "
+            "expected error allows for having been picked, so it can lie above the curve. "
+            "Click the curve for another size."
+        )
+    else:
+        lines.append(
+            f"You picked this size; the advised one is {SIZES[found.chosen.size]}. Picking "
+            "a low point of the curve makes its error look a little better than it "
+            "will be."
+        )
+    if not beats_chance(found, size):
+        lines.append(f"This is not clearly better than shuffled labels, which err {shuffled:.0%}.")
+    return lines
+
+
+def beats_chance(found: PanelSizes, size: int) -> bool:
+    return found.estimate(size).interval[1] < 1 - 1 / len(found.study.classes.labels)
+
+
+def methods(found: PanelSizes, size: int, group: str) -> str:
+    study, recipe, estimate = found.study, found.recipe, found.estimate(size)
+    classes = "; ".join(
+        f"{c}, n = {n}" for c, n in zip(study.classes.labels, study.classes.sizes, strict=True)
+    )
+    low, high = estimate.interval
+    covariates = list(study.covariates.columns) if study.covariates else []
+    if size == found.chosen.size:
+        tuned = f"Panel size ({SIZES[0]} to {SIZES[-1]} genes per class), width and election were"
+    else:
+        tuned = (
+            "Panel size was picked by the user from the cross-validation curve. Width and "
+            "election were"
+        )
+    sentences = [
+        f"Samples ({classes}) were classified from {study.data.shape[1]:,} genes by "
+        "Gaussian kernels (Orange3-GaussianKernels).",
+        wording.treatment_sentence(study.treatment) * (study.treatment.kind != "none"),
+        "Each gene was scored by the area of a class's kernel density above those of all "
+        "other classes.",
+        f"The lower of the scores with and without adjustment for {', '.join(covariates)} was used."
+        * bool(covariates),
+        "Genes were picked greedily, passing over those correlated with earlier picks."
+        if recipe.diverse
+        else "The top-scoring genes were taken.",
+        "Only genes highest in the class were eligible." * recipe.only_high,
+        "Only genes from a given list were eligible." * (recipe.allowed is not None),
+        f"Error was estimated by stratified {found.folds.max() + 1}-fold cross-validation"
+        + f", grouped by {group}" * bool(group)
+        + ", with widths, scores and genes determined anew in every training set.",
+        f"{tuned} chosen in an inner loop over the remaining folds, as the simplest "
+        "setting within one standard error of the best.",
+        f"The nested balanced error was {estimate.error:.1%} (approximate 95% Wilson "
+        f"interval {low:.1%} to {high:.1%}), "
+        f"against {found.shuffled[size]:.1%} for {SHUFFLES} shuffles of the labels; every "
+        "sample was given its best class, and none withheld.",
+        f"The final predictors were trained on all samples with {_setting(found, size)}.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def class_columns(found: PanelSizes, size: int) -> list[Column]:
+    confusion, labels = found.estimate(size).confusion, found.study.classes.labels
+
+    def rate(hits: int, total: int) -> str:
+        low, high = interval(hits, total)
+        return f"{hits}/{total}  {hits / total:.0%} ({low:.0%}–{high:.0%})" if total else "0/0"
+
+    sensitivity = list(map(rate, confusion.diagonal(), confusion.sum(axis=1)))
+    precision = list(map(rate, confusion.diagonal(), confusion.sum(axis=0)))
+    return [
+        Column(
+            "Class",
+            lambda c: str(labels[c]),
+            icon=lambda c: swatch(found.study.notes.colors[labels[c]]),
+        ),
+        Column(
+            "Sensitivity",
+            sensitivity.__getitem__,
+            "Of this class's samples, those found, with the 95% interval",
+        ),
+        Column(
+            "Precision",
+            precision.__getitem__,
+            "Of the samples put in this class, those that belong, with the 95% interval",
+        ),
+    ]
+
+
+def gene_columns(
+    found: PanelSizes, size: int, sent: set[tuple[object, str]]
+) -> tuple[list[Column], int]:
+    """`sent` holds the (class, gene) pairs of the final predictors."""
+    labels, colors, n_folds = (
+        found.study.classes.labels,
+        found.study.notes.colors,
+        found.folds.max() + 1,
+    )
+    rows = []
+    for label, counts in zip(labels, found.stability(found.best_at(size)), strict=True):
+        genes = set(counts) | {gene for owner, gene in sent if owner == label}
+        rows += sorted(((label, gene, counts[gene]) for gene in genes), key=lambda r: (-r[2], r[1]))
+    columns = [
+        Column("Class", lambda i: str(rows[i][0]), icon=lambda i: swatch(colors[rows[i][0]])),
+        Column("Gene", lambda i: rows[i][1], stretch=True),
+        Column(
+            "Chosen in",
+            lambda i: f"{rows[i][2]} of {n_folds} folds",
+            bar=lambda i: (rows[i][2] / n_folds, colors[rows[i][0]]),
+        ),
+        Column(
+            "Sent",
+            lambda i: "●" * (rows[i][:2] in sent),
+            "In the final predictor, trained on all samples",
+        ),
+    ]
+    return columns, len(rows)

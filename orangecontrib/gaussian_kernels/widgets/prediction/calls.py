@@ -1,0 +1,237 @@
+"""A prediction set against its table: sample names, true classes, and the tables sent on."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
+from Orange.data.util import get_unique_names
+from Orange.evaluation import Results
+
+from ...core import Prediction
+from ...core.calling.election import NO_CLASS
+from ...core.genes.names import numbered
+from ...tables import annotation_variables, sample_names, texts
+from ..common.colors import color_of
+
+RIGHT, WRONG, TRAINING, OTHER = "right", "wrong", "training sample", "other class"
+MAX_VOTE_ROWS = 250_000
+
+
+class Calls:
+    def __init__(self, result: Prediction, data: Table) -> None:
+        self.result, self.data = result, data
+        self.names = sample_names(data)
+        self.classes = [str(label) for label in result.classes]
+        self.colors = {str(p.label): color_of(p) for p in reversed(result.predictors)}
+        codes = np.array([*(self.classes.index(str(p.label)) for p in result.predictors), -1])
+        self.winner_codes, self.second_codes = codes[result.winning], codes[result.second]
+        self.winners = np.array([*self.classes, ""])[self.winner_codes]
+        self.share = np.where(
+            result.winning < 0, np.nan, result.shares[np.arange(len(data)), result.winning]
+        )
+        # Ranks to sort by, made with the rest off the GUI thread.
+        numbers = self.names[0] == "1" and self.names[-1] == str(len(data))
+        self.name_order = (
+            np.arange(len(data)) if numbers else np.unique(self.names, return_inverse=True)[1]
+        )
+        self.reason_order = np.unique(result.reason.astype(str), return_inverse=True)[1]
+        self.truth_name, self.truth = self._true_classes()
+        self.verdict = np.select(
+            [
+                result.is_training,
+                self.truth == "",
+                ~np.isin(self.truth, self.classes),
+                self.truth == self.winners,
+            ],
+            [TRAINING, "", OTHER, RIGHT],
+            WRONG,
+        )
+
+    def _true_classes(self) -> tuple[str, np.ndarray]:
+        """From the target, or an annotation named as the training's class, if it has its values."""
+        trainings = [predictor.training for predictor in self.result.predictors]
+        ours = {
+            str(c).strip().casefold(): str(c) for training in trainings for c in training.labels
+        }
+        ours |= {label: label for label in self.classes}
+        names = {training.class_name for training in trainings}
+        variables = [v for v in annotation_variables(self.data) if v.name in names]
+        for variable in [*variables, *self.data.domain.class_vars]:
+            found, codes = np.unique(texts(self.data, variable), return_inverse=True)
+            spelled = [ours.get(text) or ours.get(text.strip().casefold()) for text in found]
+            if any(spelled):
+                labels = [same or text for same, text in zip(spelled, found, strict=True)]
+                return variable.name, np.array(labels)[codes]
+        return "", np.full(len(self.data), "")
+
+    def _class_variable(self, name: str) -> DiscreteVariable:
+        variable = DiscreteVariable(name, self.classes)
+        variable.colors = np.array([tuple(bytes.fromhex(self.colors[c][1:])) for c in self.classes])
+        return variable
+
+    @cached_property
+    def _added(self) -> tuple[list[Any], np.ndarray]:
+        """The calls as metas: variables and values."""
+        result, domain = self.result, self.data.domain
+        titles = ["Call", "Status", "Reason", "Winner", "Share", "Runner-up", "Training sample"]
+        titles += [f"Share ({predictor.name})" for predictor in result.predictors]
+        taken = [v.name for v in (*domain.variables, *domain.metas)] + self._gene_names
+        call, status, reason, winner, share, second, seen, *shares = get_unique_names(taken, titles)
+        winners, seconds = (
+            np.where(c < 0, np.nan, c) for c in (self.winner_codes, self.second_codes)
+        )
+        columns = {
+            self._class_variable(call): np.where(result.called, winners, np.nan),
+            DiscreteVariable(status, ("called", "withheld")): 1.0 - result.called,
+            StringVariable(reason): result.reason,
+            self._class_variable(winner): winners,
+            ContinuousVariable(share, 3): self.share,
+            self._class_variable(second): seconds,
+            DiscreteVariable(seen, ("no", "yes")): 1.0 * result.is_training,
+        }
+        by_predictor = np.where(result.cast > 0, result.shares, np.nan).T
+        columns |= {ContinuousVariable(n, 3): c for n, c in zip(shares, by_predictor, strict=True)}
+        return list(columns), np.column_stack([c.astype(object) for c in columns.values()])
+
+    @cached_property
+    def _gene_names(self) -> list[str]:
+        return numbered([gene.name for poll in self.result.polls for gene in poll.panel.genes])
+
+    def _with_calls(self, variables: Any, X: Any) -> Table:
+        data, (added, values) = self.data, self._added
+        metas = data.metas.toarray() if sp.issparse(data.metas) else data.metas
+        domain = Domain(variables, data.domain.class_vars, [*data.domain.metas, *added])
+        table = Table.from_numpy(
+            domain, X, data.Y, np.hstack([metas, values]), data.W, dict(data.attributes), data.ids
+        )
+        table.name = data.name
+        return table
+
+    @cached_property
+    def annotated(self) -> Table:
+        return self._with_calls(self.data.domain.attributes, self.data.X)
+
+    def panel_genes(self) -> Table:
+        """The predictors' genes, class by class, with their values on the training scale."""
+        result = self.result
+        columns: dict[Any, Any] = {}
+        for index, predictor in enumerate(result.predictors):
+            poll, counts, genes = result.place(index)
+            for gene in genes[np.isfinite(counts.aligned[:, genes]).any(axis=0)]:
+                columns.setdefault(
+                    (id(poll), gene), (poll.panel.genes[gene], predictor, counts.aligned[:, gene])
+                )
+        domain = self.data.domain
+        taken = [v.name for v in (*domain.class_vars, *domain.metas)]
+        variables = []
+        for name, (gene, predictor, _) in zip(
+            numbered([c[0].name for c in columns.values()]), columns.values(), strict=True
+        ):
+            variables.append(ContinuousVariable(get_unique_names(taken, name)))
+            variables[-1].attributes = {**gene.annotations, "Predictor": predictor.name}
+        values = np.array([column for *_, column in columns.values()]).reshape(-1, len(self.data))
+        return self._with_calls(variables, values.T.copy())
+
+    @cached_property
+    def votes_per_sample(self) -> int:
+        return sum(len(predictor.genes) for predictor in self.result.predictors)
+
+    def votes(self, samples: np.ndarray) -> Table:
+        """A row for each sample, predictor and gene."""
+        result = self.result
+        classes = sorted({str(c) for p in result.predictors for c in p.training.labels})
+        titles = ["Height"] + ["Contribution"] * (result.election == "weighted")
+        parts, metas = [], []
+        weighed: set[tuple[int, int]] = set()
+        for index, predictor in enumerate(result.predictors):
+            poll, _, genes = result.place(index)
+            values, readings = result.readings(samples, index)
+            rows = readings.index.ravel()
+            own = np.array([classes.index(str(label)) for label in predictor.training.labels])
+            numbers = np.full((len(titles), len(rows), len(classes)), np.nan)
+            numbers[0][:, own] = np.where(
+                rows[:, None] > 0, np.exp(readings.log_heights[rows]), np.nan
+            )
+            if poll.weights is not None:
+                # A gene in several predictors contributes once, so that the column adds up.
+                weights = poll.weights[genes] * [(id(poll), g) not in weighed for g in genes]
+                weighed.update((id(poll), gene) for gene in genes)
+                numbers[1][:, own] = (
+                    readings.evidence[rows] * np.tile(weights, len(samples))[:, None]
+                )
+            votes = readings.votes[rows]
+            vote = np.where(votes > NO_CLASS, own[np.maximum(votes, 0)], np.nan)
+            parts.append(np.column_stack([vote, values.ravel(), *numbers]))
+            who = (
+                np.repeat(self.names[samples], len(genes)),
+                np.full(len(rows), predictor.name),
+                np.tile(predictor.gene_names, len(samples)),
+            )
+            metas.append(np.column_stack([column.astype(object) for column in who]))
+        numeric = ["Value", *(f"{title} ({label})" for title in titles for label in classes)]
+        domain = Domain(
+            [DiscreteVariable("Vote", classes), *map(ContinuousVariable, numeric)],
+            metas=[StringVariable(name) for name in ("Sample", "Predictor", "Gene")],
+        )
+        table = Table.from_numpy(domain, np.vstack(parts), metas=np.vstack(metas))
+        table.name = "Votes"
+        return table
+
+    def evaluation(self) -> Results | None:
+        """New samples of known class. Withheld calls get a column, so that none is hidden."""
+        rows = np.flatnonzero(np.isin(self.verdict, (RIGHT, WRONG, OTHER)))
+        if not len(rows):
+            return None
+        called = self.result.called[rows]
+        values = list(dict.fromkeys([*self.classes, *np.unique(self.truth[rows]).tolist()]))
+        values += [get_unique_names(values, "withheld")] * (not called.all())
+        probabilities = np.zeros((len(rows), len(values)))
+        probabilities[:, : len(self.classes)] = self.result.probabilities[rows]
+        predicted = np.where(called, self.winner_codes[rows], len(values) - 1)
+        return evaluation_results(
+            self.annotated,
+            rows,
+            self.truth_name,
+            values,
+            self.truth[rows],
+            predicted,
+            probabilities,
+        )
+
+
+def evaluation_results(
+    data: Table,
+    rows: np.ndarray,
+    name: str,
+    values: list[str],
+    truth: np.ndarray,
+    predicted: np.ndarray,
+    probabilities: np.ndarray,
+) -> Results:
+    """Orange's results for these rows, with a class of this `name` and these `values`."""
+    domain = data.domain
+    name = get_unique_names([v.name for v in (*domain.attributes, *domain.metas)], name)
+    code = {value: index for index, value in enumerate(values)}
+    actual = np.array([code[label] for label in truth], dtype=float)
+    y = np.full(len(data), np.nan)
+    y[rows] = actual
+    tested = Table.from_numpy(
+        Domain(domain.attributes, DiscreteVariable(name, values), domain.metas),
+        data.X,
+        y,
+        data.metas,
+        ids=data.ids,
+    )
+    results = Results(
+        tested,
+        store_data=True,
+        row_indices=rows,
+        folds=(...,),
+        actual=actual,
+        predicted=predicted[None].astype(float),
+        probabilities=probabilities[None],
+    )
+    results.learner_names = ["Gaussian kernels"]
+    return results

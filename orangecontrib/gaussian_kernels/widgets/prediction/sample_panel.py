@@ -1,0 +1,193 @@
+"""Why one sample got its call: predictors, then one's votes, then one gene's curves."""
+
+import numpy as np
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QTabBar, QVBoxLayout, QWidget
+
+from ...core import Predictor
+from ...core.calling.prediction import Ballot
+from ...phrases import shorten
+from ..common import wording
+from ..common.chart import CurveChart
+from ..common.colors import GREEN, color_of, shade, swatch
+from ..common.controls import note, row, split
+from ..common.grid import Column, Grid
+from .calls import Calls
+from .wording import verdict
+
+MOST_PANELS = 50
+
+
+class SamplePanels(QWidget):
+    """A tab for each selected sample."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.calls: Calls | None = None
+        self.samples = np.arange(0)
+        self.ballot: Ballot | None = None
+        self.tabs = QTabBar(expanding=False, drawBase=False)
+        self.tabs.currentChanged.connect(lambda: self._show_sample())
+        self.verdict = note()
+        self.predictors, self.votes, self.chart = (
+            Grid(sortable=False),
+            Grid(sortable=False),
+            CurveChart(),
+        )
+        self.predictors.chosen.connect(self._show_votes)
+        self.votes.chosen.connect(self._draw)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 4, 0, 0)
+        layout.addWidget(row(self.tabs, self.verdict, vertical=True))
+        layout.addWidget(
+            split(Qt.Horizontal, (self.predictors, 290), (self.votes, 480), (self.chart, 270)), 1
+        )
+
+    def show_samples(self, calls: Calls | None, samples: np.ndarray) -> None:
+        self.calls, self.samples = calls, samples[:MOST_PANELS]
+        self.tabs.blockSignals(True)
+        while self.tabs.count():
+            self.tabs.removeTab(0)
+        for name in calls.names[self.samples] if calls else []:
+            self.tabs.addTab(shorten(str(name), 28).replace("&", "&&"))
+        self.tabs.blockSignals(False)
+        self._show_sample()
+
+    @property
+    def sample(self) -> int:
+        return int(self.samples[self.tabs.currentIndex()])
+
+    def _show_sample(self) -> None:
+        if self.calls is None or not len(self.samples):
+            self.verdict.setText(
+                "Select samples to see the reasons for their calls." if self.calls else ""
+            )
+            self.predictors.clear()
+        else:
+            result = self.calls.result
+            self.verdict.setText(verdict(self.calls, self.sample))
+            order = np.argsort(-result.results[self.sample], kind="stable")
+            self.predictors.show_items(_predictor_columns(self.calls, self.sample), order)
+            self.predictors.select([max(result.winning[self.sample], 0)])
+        self._show_votes()
+
+    def _show_votes(self) -> None:
+        index = self.predictors.current()
+        if self.calls is None or index is None:
+            self.ballot = None
+            self.votes.clear()
+        else:
+            predictor = self.calls.result.predictors[index]
+            self.ballot = ballot = self.calls.result.ballot(self.sample, index)
+            totals = 1 if ballot.contributions is None else 2
+            n_genes = len(predictor.genes)
+            # The totals come first, so that they are seen without scrolling.
+            order = np.r_[n_genes, np.arange(n_genes), n_genes + 1 : n_genes + totals].astype(int)
+            self.votes.show_items(_vote_columns(predictor, ballot), order)
+            self.votes.select([0], reveal=False)
+        self._draw()
+
+    def _draw(self) -> None:
+        index, gene = self.predictors.current(), self.votes.current()
+        if (
+            self.calls
+            and self.ballot
+            and index is not None
+            and gene is not None
+            and gene < len(self.ballot.values)
+        ):
+            self.chart.show_gene(
+                self.calls.result.predictors[index], gene, self.ballot.values[gene]
+            )
+        else:
+            self.chart.clear()
+
+
+def _predictor_columns(calls: Calls, sample: int) -> list[Column]:
+    result = calls.result
+    predictors = result.predictors
+
+    def most_voted(index: int) -> str:
+        label = result.most_voted(sample, index)
+        return str(label) if label is not None else "tie" if result.cast[sample, index] else ""
+
+    columns = [
+        Column(
+            "Predictor",
+            lambda p: predictors[p].name,
+            icon=lambda p: swatch(color_of(predictors[p])),
+            bold=lambda p: p == result.winning[sample],
+        ),
+        Column(
+            "Share",
+            lambda p: wording.share(result.own[sample, p], result.cast[sample, p]),
+            "Votes for its own class over votes cast",
+            numeric=True,
+        ),
+        Column("Most voted", most_voted),
+    ]
+    if result.election == "weighted":
+        columns.insert(
+            1, Column("Weighted", lambda p: f"{result.results[sample, p]:+.3f}", numeric=True)
+        )
+    return columns
+
+
+def _vote_columns(predictor: Predictor, ballot: Ballot) -> list[Column]:
+    """Items are the genes, then the totals, then (if weighted) the other predictors' genes."""
+    n_genes, labels = len(predictor.genes), predictor.training.labels
+    if ballot.contributions is None or ballot.others is None:
+        totals = [str(np.sum(ballot.votes == code)) for code in range(len(labels))]
+        cells = [
+            [
+                wording.number(h, ".3f" if 1e-3 < np.nanmax(hs, initial=0) < 1e3 else ".1e")
+                for h in hs
+            ]
+            for hs in ballot.heights
+        ] + [totals]
+        names, about = (
+            [*predictor.gene_names, "Votes"],
+            "the curve's height at the sample's value; the tallest gets the vote",
+        )
+    else:
+        table = [
+            *ballot.contributions,
+            ballot.contributions.sum(axis=0) + ballot.others,
+            ballot.others,
+        ]
+        cells = [[f"{part:+.3f}" for part in parts] for parts in table]
+        names, about = (
+            [*predictor.gene_names, "Sum", "Other genes"],
+            "each gene's weight times its evidence; the tallest curve is green",
+        )
+
+    def column(code: int) -> Column:
+        def voted(item: int) -> bool:
+            return item < n_genes and ballot.votes[item] == code
+
+        return Column(
+            str(labels[code]),
+            lambda i: cells[i][code],
+            f"{labels[code]}: {about}",
+            numeric=True,
+            color=lambda i: GREEN if voted(i) else None,
+            background=lambda i: shade(GREEN, 0.2) if voted(i) else None,
+            bold=lambda i: voted(i) or i == n_genes,
+        )
+
+    return [
+        Column(
+            "Gene",
+            names.__getitem__,
+            bold=lambda i: i == n_genes,
+            tip=lambda i: (
+                wording.description(predictor.genes[i].annotations) if i < n_genes else ""
+            ),
+        ),
+        Column(
+            "Value",
+            lambda i: (wording.number(ballot.values[i]) or "no vote") if i < n_genes else "",
+            numeric=True,
+        ),
+        *map(column, range(len(labels))),
+    ]

@@ -1,0 +1,221 @@
+"""The Expression Data widget."""
+
+import ast
+import shutil
+import tempfile
+import threading
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from AnyQt.QtCore import QMimeData, QPointF, Qt, QUrl
+from AnyQt.QtGui import QDropEvent, QPalette
+from AnyQt.QtWidgets import QFileDialog
+from numpy.testing import assert_allclose, assert_array_equal
+from Orange.widgets.tests import base
+from orangecanvas.styles import breeze_dark
+
+from orangecontrib.gaussian_kernels.tables import TREATED
+from orangecontrib.gaussian_kernels.widgets.common import tasks
+from orangecontrib.gaussian_kernels.widgets.expression import loading as expression_loading
+from orangecontrib.gaussian_kernels.widgets.owexpressiondata import OWExpressionData
+
+from ..files.test_classes import CLASSES, CLS, SHEET
+from ..files.test_formats import GCT_13, SAMPLES, TSV, VALUES, genes, labels, write, write_h5ad
+
+
+class TestExpressionData(base.WidgetTest):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.widget = self.create_widget(OWExpressionData)
+
+    def file(self, content, name="data.txt"):
+        return str(write(self.folder, content, name))
+
+    def output(self, widget=None):
+        widget = widget or self.widget
+        self.process_events(lambda: widget.task is None, timeout=20_000)
+        return self.get_output(widget.Outputs.data, widget=widget)
+
+    def open(self, content, sheet=""):
+        self.widget.open_data(self.file(content), sheet and self.file(sheet, "sheet.txt"))
+        return self.output()
+
+    def choose(self, combo, value):
+        index = [combo.itemData(i) for i in range(combo.count())].index(value)
+        combo.setCurrentIndex(index)
+        combo.activated.emit(index)
+        return self.output()
+
+    def said(self):
+        return " ".join(self.widget.summary.toPlainText().split())
+
+    def saved(self, widget=None):
+        widget = widget or self.widget
+        return ast.literal_eval(repr(widget.settingsHandler.pack_data(widget)))
+
+    def reopened(self, settings, folder):
+        with patch.object(OWExpressionData, "workflowEnv", lambda _: {"basedir": str(folder)}):
+            return self.create_widget(OWExpressionData, stored_settings=settings)
+
+    def test_the_example_is_listed_and_saved_without_a_path(self):
+        self.assertIsNone(self.output())
+        data = self.choose(self.widget.data_chooser.combo, "example:khan-training")
+        self.assertEqual((data.name, data.X.shape), ("khan-training", (63, 2308)))
+        self.assertEqual(data.attributes[TREATED]["kind"], "none")
+        self.assertNotIn("/", repr([v for v in self.saved().values() if not isinstance(v, bytes)]))
+        self.assertEqual(len(self.output(self.reopened(self.saved(), self.folder))), 63)
+
+    def test_it_shows_what_it_understood(self):
+        self.open(TSV, SHEET)
+        self.choose(self.widget.treatment_combo, "none")
+        for words in ("4 samples, 3 genes", "genes in rows", "ill (2)", "batch, age"):
+            self.assertIn(words, self.said())
+        model = self.widget.preview.model()
+        row = [model.index(3, column).data() for column in range(model.columnCount())]
+        self.assertEqual(row, ["KO_2", "ill", "4.25", "1200.8", "2"])
+        assert_array_equal(self.widget.plot.medians.getData()[1][::2], [3, 4.25, 1.5, 2])
+
+    def test_choices_change_the_output_and_are_saved(self):
+        self.open(TSV, SHEET)
+        self.assertEqual(labels(self.choose(self.widget.class_combo, "batch")), list("1212"))
+        self.widget.annotations_edit.setText("FOS")
+        self.widget.annotations_edit.editingFinished.emit()
+        for data in (self.output(), self.output(self.reopened(self.saved(), self.folder))):
+            self.assertEqual((genes(data), labels(data)), (["TP53", "ACTB"], list("1212")))
+        self.assertIsNone(self.choose(self.widget.class_combo, "").domain.class_var)
+
+    def test_orientation_can_be_switched_in_plain_tables_only(self):
+        self.open(TSV)
+        self.assertEqual(genes(self.choose(self.widget.layout_combo, False)), SAMPLES)
+        self.widget.open_data(self.file(GCT_13, "other.gct"))
+        self.output()
+        self.assertFalse(self.widget.layout_combo.isEnabled())
+        self.assertIsNone(self.widget.genes_in_rows)
+
+    def test_classes_of_one_file_never_go_to_the_next(self):
+        self.open(TSV, CLS)
+        self.widget.open_data(self.file(TSV, "other.txt"))
+        self.assertEqual(labels(self.output()), ["WT", "WT", "KO", "KO"])
+
+    def test_counts_are_treated_and_that_is_said(self):
+        counts = np.random.default_rng(0).lognormal(4, 2, (300, 1)).round() * [1, 2, 2, 3]
+        data = self.open(pd.DataFrame(counts, columns=SAMPLES).rename_axis("Gene").to_csv())
+        assert_allclose(data.X, np.log2(1 + counts[:, [1, 1, 1, 1]]).T)
+        self.assertIn("Counts were scaled", self.said())
+        self.assertTrue(self.widget.Information.treated.is_shown())
+        assert_array_equal(self.choose(self.widget.treatment_combo, "none").X, counts.T)
+        self.assertFalse(self.widget.Information.treated.is_shown())
+
+    def test_sparse_data(self):
+        self.widget.open_data(str(write_h5ad(self.folder / "data.h5ad")))
+        self.assertTrue(self.choose(self.widget.treatment_combo, "none").is_sparse())
+        self.assertEqual(self.widget.preview.model().index(0, 2).data(), "1.5")
+        self.assertIsNone(self.choose(self.widget.treatment_combo, "intensities"))
+        self.assertIn("no intensities", self.said())
+
+    def test_a_bad_file_leaves_nothing_of_the_last(self):
+        self.open(TSV)
+        self.assertIsNone(self.open(TSV.replace("70", "x")))
+        self.assertIn("Line 3", str(self.widget.Error.unreadable))
+        self.assertEqual(self.widget.preview.model().rowCount(), 0)
+        self.assertEqual(self.widget.plot.tips, [])
+        self.assertIsNotNone(self.open(TSV))
+        self.assertFalse(self.widget.Error.active)
+
+    def test_a_bad_sheet_shows_the_samples_but_sends_nothing(self):
+        self.assertIsNone(self.open(TSV, "id,class\nx,a\ny,b\n"))
+        self.assertEqual(self.widget.preview.model().rowCount(), 4)
+        self.assertIsNotNone(self.choose(self.widget.samples_chooser.combo, ""))
+
+    def test_unmatched_samples_are_a_warning(self):
+        self.open(TSV, SHEET.replace("KO_1", "K0_1"))
+        self.assertIn("K0_1", str(self.widget.Warning.check))
+
+    def test_cancel_stops_the_worker_and_sends_nothing(self):
+        self.open(TSV)
+        started, go, stopped = threading.Event(), threading.Event(), threading.Event()
+
+        def slow(path, *, progress, **options):
+            started.set()
+            go.wait(10)
+            with self.assertRaises(tasks.Cancelled):
+                progress(0.5)
+            stopped.set()
+            raise tasks.Cancelled
+
+        with patch.object(expression_loading, "read_matrix", slow):
+            self.widget.reload_button.click()
+            self.assertTrue(started.wait(10))
+            self.assertEqual(self.widget.reload_button.text(), "Cancel")
+            self.widget.reload_button.click()
+            go.set()
+            self.assertTrue(stopped.wait(10))
+        self.assertIsNone(self.output())
+        self.assertTrue(self.widget.Warning.cancelled.is_shown())
+        self.widget.reload_button.click()
+        self.assertIsNotNone(self.output())
+
+    def test_the_last_file_opened_wins(self):
+        self.widget.open_data("example:khan-training")
+        self.assertEqual(len(self.open(TSV)), 4)
+
+    def test_files_follow_a_workflow_that_was_copied_or_moved(self):
+        first, second = self.folder / "first", self.folder / "second"
+        (first / "data").mkdir(parents=True)
+        self.widget.open_data(self.file(TSV, "first/data/a.txt"), self.file(CLS, "first/a.cls"))
+        self.widget.workflowEnvChanged("basedir", str(first), None)
+        self.choose(self.widget.treatment_combo, "none")
+        settings = self.saved()
+        self.assertEqual(labels(self.output(self.reopened(dict(settings), self.folder))), CLASSES)
+        shutil.copytree(first, second)
+        self.file(TSV.replace("1.5", "9.5"), "second/data/a.txt")
+        self.assertEqual(self.output(self.reopened(dict(settings), second)).X[0, 0], 9.5)
+        shutil.rmtree(first)
+        self.assertEqual(labels(self.output(self.reopened(dict(settings), second))), CLASSES)
+        lost = self.reopened(dict(settings), self.folder)
+        self.assertIsNone(self.output(lost))
+        self.assertIn("a.txt is not in", str(lost.Error.unreadable))
+
+    def test_a_workflow_from_another_system(self):
+        self.file(TSV)
+        settings = {"data_path": "C:/Users/ann/data.txt", "workflow_folder": "C:/Users/ann"}
+        settings["treatment"] = "none"
+        assert_array_equal(self.output(self.reopened(settings, self.folder)).X, VALUES.T)
+
+    def drop(self, *paths):
+        mime = QMimeData()
+        mime.setUrls([QUrl.fromLocalFile(path) for path in paths])
+        at = QPointF(self.widget.width() - 1, self.widget.height() + 1)
+        self.widget.dropEvent(QDropEvent(at, Qt.CopyAction, mime, Qt.LeftButton, Qt.NoModifier))
+        return self.output()
+
+    def test_dropped_files(self):
+        self.assertEqual(len(self.drop(self.file(TSV))), 4)
+        self.assertEqual(labels(self.drop(self.file(CLS, "a.cls"))), CLASSES)
+        both = self.file(CLS.replace("ill", "bad"), "b.cls"), self.file(TSV, "b.txt")
+        self.assertEqual(labels(self.drop(*both))[-1], "bad")
+
+    def test_the_open_button(self):
+        for path in (self.file(TSV), ""):
+            with patch.object(QFileDialog, "getOpenFileName", return_value=(path, "")):
+                self.widget.data_chooser.button.click()
+            self.assertEqual(len(self.output()), 4)
+
+    def test_markup_stays_text(self):
+        sheet = SHEET.replace("ill", "<i>ill</i>").replace("WT_1", "<b>x</b>") + "<u>y</u>,1,1,a\n"
+        self.open(TSV.replace("WT_1", "<b>x</b>"), sheet)
+        self.assertIn("<i>ill</i> (2)", self.said())
+        self.assertIn("<u>y</u>", self.said())
+        self.assertIn("&lt;b&gt;x&lt;/b&gt;", "".join(self.widget.plot.tips))
+        self.assertNotIn("<u>", str(self.widget.Warning.check))
+        self.widget.create_report_html()
+        self.assertIn("&lt;i&gt;ill", self.widget.report_html)
+        self.assertNotIn("<u>", self.widget.report_html)
+
+    def test_medians_follow_the_palette(self):
+        self.open(TSV)
+        self.widget.plot.setPalette(breeze_dark())
+        colour = self.widget.plot.medians.opts["pen"].color()
+        self.assertEqual(colour.name(), breeze_dark().color(QPalette.Text).name())

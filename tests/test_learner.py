@@ -7,7 +7,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.evaluation import CA, CrossValidation, LeaveOneOut
-from Orange.preprocess import Normalize
+from Orange.preprocess import Normalize, SelectBestFeatures
+from Orange.preprocess.score import ANOVA
+from Orange.projection import PCA
 
 from orangecontrib.gaussian_kernels import core
 from orangecontrib.gaussian_kernels.learner import GaussianKernelsLearner, GaussianKernelsModel
@@ -60,9 +62,9 @@ def test_markers_are_learned_with_or_without_preprocessing(election):
         assert not tested.failed[0] and CA(tested)[0] > 0.95
 
 
-def test_folds_are_never_aligned_and_an_outlier_does_not_stop_them():
+def test_a_failed_sample_does_not_stop_a_cross_validation():
     X = OLD.X[::4].copy()
-    X[0] += 4
+    X[0] = 0
     tested = LeaveOneOut()(table(X, OLD.y[::4]), [GaussianKernelsLearner()])
     assert not tested.failed[0]
     assert_allclose(tested.probabilities[0, 0], 1 / 3)
@@ -88,10 +90,11 @@ def test_an_unfit_sample_gets_flat_probabilities_and_a_class(model):
 
 
 def test_faults_of_the_whole_table_raise(model):
-    with pytest.raises(ValueError, match="too few of the genes"):
-        model(table(NEW.X[:, :12]))
-    with pytest.raises(ValueError, match="training scale"):
-        model(table(np.random.default_rng(0).normal(size=(3, 300))))
+    left = [i for i, name in enumerate(NEW.genes) if name not in PREDICTORS[0].gene_names]
+    with pytest.raises(ValueError, match="too few of the genes for A"):
+        model(table(NEW.X[:, left], genes=[NEW.genes[i] for i in left]))
+    with pytest.raises(ValueError, match="another tissue"):
+        model(table(np.random.default_rng(0).normal(8, size=(30, 300))))
 
 
 def test_data_preprocessed_apart_are_not_transformed_twice():
@@ -99,12 +102,44 @@ def test_data_preprocessed_apart_are_not_transformed_twice():
     assert np.mean(model(Normalize()(table(NEW.X))) == CODES) > 0.95
 
 
-def test_shifted_values_never_become_one_class_unannounced():
+def test_shifted_values_are_aligned():
     data = table(OLD.X, OLD.y)
     model = GaussianKernelsLearner()(data)
     assert_array_equal(model(NEW.X + 10), CODES)
-    with pytest.raises(ValueError, match="training scale"):
-        model(Table.from_numpy(data.domain, NEW.X + 10, CODES))
+    assert_array_equal(model(Table.from_numpy(data.domain, NEW.X + 10, CODES)), CODES)
+
+
+@pytest.mark.parametrize(
+    "step", [Normalize(), SelectBestFeatures(ANOVA(), k=100), PCA(n_components=5)]
+)
+@pytest.mark.parametrize("inside", [False, True])
+def test_a_model_trained_after_preprocessing_predicts_raw_data_also_once_pickled(step, inside):
+    data, new = table(OLD.X, OLD.y), table(NEW.X)
+    prepare = (lambda data: step(data)(data)) if isinstance(step, PCA) else step
+    model = (
+        GaussianKernelsLearner(preprocessors=[lambda d: prepare(d)])(data)
+        if inside
+        else GaussianKernelsLearner()(prepare(data))
+    )
+    assert np.mean(model(new) == CODES) > 0.9
+    assert_allclose(pickle.loads(pickle.dumps(model))(new, model.Probs), model(new, model.Probs))
+
+
+def test_a_saved_model_names_no_patient():
+    data, patients = (
+        table(OLD.X, OLD.y),
+        DiscreteVariable("Patient", [f"Jane {i}" for i in range(60)]),
+    )
+    for to_metas in (True, False):
+        model = GaussianKernelsLearner()(
+            data.add_column(patients, np.arange(60), to_metas=to_metas)
+        )
+        saved = pickle.dumps(model)
+        assert (
+            b"Jane" not in saved
+            and b"Jane" not in model.predictors.to_json(sample_names=True).encode()
+        )
+        assert_array_equal(pickle.loads(saved)(table(NEW.X)), CODES)
 
 
 def test_a_wrong_target_is_refused():

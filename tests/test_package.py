@@ -14,6 +14,8 @@ from Orange.evaluation import CA
 
 from scripts.workflow import COMPARISON, TUMOURS, Workflow, orange
 
+from .test_released import EXPECTED, released
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -35,6 +37,7 @@ def test_the_example_calls_the_tumours_and_withholds_the_outsiders():
     assert inside.sum() == 20 and wrong[inside].sum() <= 1
     assert called[inside].sum() >= 16 and not (called & wrong)[inside].any()
     assert called[~inside].sum() <= 1
+    assert calls.names[calls.result.is_training].tolist() == ["TEST-21"]
 
     saved = io.BytesIO()
     first.scheme.sync_node_properties()
@@ -44,6 +47,18 @@ def test_the_example_calls_the_tumours_and_withholds_the_outsiders():
     np.testing.assert_array_equal(second.widgets["Prediction"].calls.result.own, calls.result.own)
     first.close()
     second.close()
+
+
+def test_a_workflow_of_the_first_release_opens_with_its_edits():
+    workflow = opened(io.BytesIO(released("workflow.ows")))
+    result, expected = workflow.widgets["Prediction"].calls.result, EXPECTED["workflow"]
+    assert result.election == "votes"
+    for index, predictor in enumerate(result.predictors):
+        place = list(expected["genes"]).index(predictor.name)
+        assert predictor.gene_names == expected["genes"][predictor.name]
+        assert result.own[:, index].tolist() == [row[place] for row in expected["own"]]
+    assert len(result.predictors) == len(expected["genes"])
+    workflow.close()
 
 
 def test_the_comparison_example_runs():

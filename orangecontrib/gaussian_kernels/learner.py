@@ -7,87 +7,98 @@ import numpy as np
 from Orange.classification import Learner, Model
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
+from Orange.statistics.util import all_nan
 
-from .core import Prediction, PredictorSet, Recipe, Trainer, Width, recognise, score
-from .core.calling import withholding
-from .core.calling.cohort import SMALLEST_COHORT
-from .core.predictors.predictor import Election
-from .phrases import listed
-from .tables import Design, gene_columns, predict_table, study_of
+from . import old_models
+from .core import Doubt, Prediction, PredictorSet, Recipe, Trainer, Width, score
+from .core.calling.pooling import class_keys
+from .core.predictors.choosing import DEFAULT_GENES_PER_CLASS
+from .core.predictors.predictor import DEFAULT_ELECTION, Election
+from .findings import table_fault
+from .tables import Design, predict_table, study_of
+
+old_models.register()
+
+_SMALL_FOLD = 8
 
 
 class GaussianKernelsModel(Model):
     """Orange's Predictions cannot show a withheld call. So a fault of the whole table raises,
     and a single unfit sample gets flat probabilities."""
 
-    def __init__(self, predictors: PredictorSet, trained_on: Table | None = None) -> None:
-        super().__init__(_domain_of(predictors) if trained_on is None else trained_on.domain)
-        self.predictors = predictors
+    def __init__(self, predictors: PredictorSet, trained_on: Domain | None = None) -> None:
+        super().__init__(_domain_of(predictors) if trained_on is None else trained_on)
+        # Save Model pickles the model, and samples may identify patients.
+        self.predictors = predictors.without_samples()
         self.name = "Gaussian kernels"
-        self._kind = None if trained_on is None else recognise(gene_columns(trained_on)[0])
+        self._has_all_features = trained_on is not None
 
     def data_to_model_domain(self, data: Table, progress_callback: Any = None) -> Table:
         # Genes are matched in `predict_storage`; Orange's matching would drop some unseen.
         return data
 
     def predict(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        return self._predict(Table.from_numpy(Domain(self.domain.attributes), X), fold=False)
+        return self.predict_storage(Table.from_numpy(Domain(self.domain.attributes), X))
 
     def predict_storage(self, data: Table) -> tuple[np.ndarray, np.ndarray]:
-        own = self._shares_source(data)
-        preprocessed = self.domain.attributes != self.original_domain.attributes
-        if (own or preprocessed) and data.domain.attributes != self.domain.attributes:
-            data = data.transform(Domain(self.domain.attributes))
-        # A fold comes from the very table that the model was trained on, and is never aligned.
-        fold = own and (self._kind == "none") == (recognise(gene_columns(data)[0]) == "none")
-        return self._predict(data, fold)
-
-    def _predict(self, data: Table, fold: bool) -> tuple[np.ndarray, np.ndarray]:
-        result = predict_table(self.predictors, data, align="none" if fold else "auto")
-        # One odd sample left out alone must not stop a cross-validation.
-        if not fold or len(data) >= SMALLEST_COHORT:
+        like_training = self._like_training(data)
+        result = predict_table(self.predictors, data if like_training is None else like_training)
+        # One odd sample, left out alone, must not stop a cross-validation.
+        if like_training is None or len(data) >= _SMALL_FOLD:
             _raise_table_faults(result)
-        values = self.domain.class_var.values
+        values = class_keys(self.domain.class_var.values)
+        columns = np.array([values.index(key) for key in class_keys(result.classes)])
         probabilities = np.zeros((len(data), len(values)))
-        probabilities[:, [values.index(str(c)) for c in result.classes]] = result.probabilities
-        winners = np.array([values.index(str(p.label)) for p in result.predictors], dtype=float)
-        return winners[np.maximum(result.winning, 0)], probabilities
+        probabilities[:, columns] = result.probabilities
+        return columns[result.class_of[np.maximum(result.winning, 0)]].astype(float), probabilities
 
-    def _shares_source(self, data: Table) -> bool:
-        """Whether the data hold the training's own variables, or those they were computed from."""
-        if self._kind is None:
-            return False
-        variable = next(v for v in self.domain.attributes if v.is_continuous)
-        while isinstance(variable, Variable):
-            if variable.name in data.domain and data.domain[variable.name] is variable:
-                return True
-            variable = getattr(variable.compute_value, "variable", None)
-        return False
+    def _like_training(self, data: Table) -> Table | None:
+        """The training table's own features, if the data have them or what they are made from."""
+        features = self.domain.attributes
+        if not self._has_all_features:
+            return None
+        if data.domain.attributes == features:
+            return data
+        genes = [v for v in features if v.is_continuous]
+        made = [v for v in genes if v not in data.domain]
+        if made and (any(v.compute_value is None for v in made) or _all_unknown(data, made)):
+            return None
+        return data.transform(Domain(genes))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Orange's models keep their training table's annotations, whose values name patients."""
+        state = super().__getstate__()
+        return state | {key: _bare(state[key]) for key in ("domain", "original_domain")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if isinstance(self.predictors, old_models.Old):
+            self.predictors = old_models.migrated(self.predictors)
+            self._has_all_features = self.__dict__.pop("_kind") is not None
+
+
+def _bare(domain: Domain) -> Domain:
+    features = [v if v.is_continuous else DiscreteVariable(v.name) for v in domain.attributes]
+    return Domain(features, domain.class_vars)
+
+
+def _all_unknown(data: Table, variables: list[Variable]) -> bool:
+    return all_nan(data[:_SMALL_FOLD].transform(Domain(variables)).X)
 
 
 def _domain_of(predictors: PredictorSet) -> Domain:
     active = predictors.active
     genes = list(dict.fromkeys(name for predictor in active for name in predictor.gene_names))
     name = get_unique_names(genes, active[0].training.class_name)
-    classes = DiscreteVariable(name, sorted({str(predictor.label) for predictor in active}))
+    keys = (class_keys(p.training.labels)[p.code] for p in reversed(active))
+    labels = {key: str(p.label) for key, p in zip(keys, reversed(active), strict=True)}
+    classes = DiscreteVariable(name, sorted(labels.values()))
     return Domain([ContinuousVariable(gene) for gene in genes], classes)
 
 
 def _raise_table_faults(result: Prediction) -> None:
-    faults = {poll.alignment.fault for poll in result.polls}
-    if untestable := result.untestable():
-        cause = f"The data have too few of the genes for {listed(untestable)}."
-    elif withholding.NO_DEPTH in faults:
-        cause = "The data are counts of too few genes to tell their depth."
-    elif any(faults) or all(counts.off_scale.all() for counts in result.counts):
-        cause = "The data do not fit the training scale."
-    elif withholding.ONE_CLASS in result.reason:
-        cause = (
-            "The data are on another scale and may hold a single class, so they cannot be aligned."
-        )
-    else:
-        return
-    raise ValueError(f"{cause} The Prediction widget shows the details.")
+    if (result.doubt > Doubt.NO_PREDICTOR).all() and (cause := table_fault(result)):
+        raise ValueError(f"{cause} The Prediction widget shows the details.")
 
 
 class GaussianKernelsLearner(Learner):
@@ -98,10 +109,10 @@ class GaussianKernelsLearner(Learner):
 
     def __init__(
         self,
-        genes_per_class: int = 10,
+        genes_per_class: int = DEFAULT_GENES_PER_CLASS,
         width: str | float = "scott",
         scale: float = 1.0,
-        election: Election = "votes",
+        election: Election = DEFAULT_ELECTION,
         diverse: bool = True,
         only_high: bool = False,
         allowed: Collection[str] | None = None,
@@ -139,6 +150,5 @@ class GaussianKernelsLearner(Learner):
 
     def fit_storage(self, data: Table) -> GaussianKernelsModel:
         scores = score(study_of(data, self.design), Width(self.width, self.scale))
-        predictors = Trainer.of(scores).automatic(self.recipe, self.election)
-        # Save Model pickles the model, and sample names may identify patients.
-        return GaussianKernelsModel(predictors.without_samples(), data)
+        trainer = Trainer.of(scores, allowed=self.allowed)
+        return GaussianKernelsModel(trainer.automatic(self.recipe, self.election), data.domain)

@@ -70,14 +70,13 @@ def test_choice_can_be_held_to_high_genes_or_a_list():
 def test_panel_size_equals_training_fold_by_fold():
     weak = core.simulate(classes=3, genes=200, markers={"high": 30}, effect=1)
     found = core.panel_sizes(core.Study.of(weak.X, weak.y, weak.genes))
-    for election, name in enumerate(("votes", "weighted")):
+    for election, name in enumerate(("weighted", "votes")):
         wrong = 0
         for fold in range(5):
             out = found.folds == fold
             predictors = core.train(weak.X[~out], weak.y[~out], weak.genes, 5, scale=2)
             wrong += np.sum(
-                predictors.predict(weak.X[out], weak.genes, election=name, align="none").winner
-                != weak.y[out]
+                predictors.predict(weak.X[out], weak.genes, election=name).winner != weak.y[out]
             )
         assert found.errors[Setting(SIZES.index(5), election, 1)] == pytest.approx(wrong / 60)
     best = np.unravel_index(found.errors.argmin(), found.errors.shape)
@@ -197,11 +196,13 @@ def test_panels_avoid_batch_genes_when_controlled():
     picked = [
         [
             data.pattern[data.genes.index(name)]
-            for name in core.train(data.X, data.y, data.genes, covariates=c)[1].gene_names
+            for name in core.train(data.X, data.y, data.genes, 10, covariates=c)[1].gene_names
         ]
         for c in (None, {"batch": data.batch})
     ]
     assert picked[0].count("batch") >= 4 and picked[1].count("batch") <= 1
+    large = core.train(data.X, data.y, data.genes, covariates={"batch": data.batch})[1].gene_names
+    assert [data.pattern[data.genes.index(name)] for name in large].count("batch") <= 10
 
 
 def test_collinear_covariates_are_named_and_confounded_ones_refused():

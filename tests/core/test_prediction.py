@@ -1,6 +1,4 @@
-"""Elections, matching, alignment and withholding."""
-
-from dataclasses import replace
+"""Votes, and matching new data with the training's."""
 
 import numpy as np
 import pandas as pd
@@ -11,40 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from orangecontrib.gaussian_kernels import core
 
 from . import reference
-
-UNLIKE, TOO_FEW, OFF_SCALE = "unlike any class", "too few genes", "does not fit the training scale"
-
-
-def study(seed, **options):
-    return core.simulate(
-        **{"classes": 3, "genes": 600, "markers": {"high": 90}, "seed": seed} | options
-    )
-
-
-OLD, NEW = study(0), study(1)
-PREDICTORS = core.train(OLD.X, OLD.y, OLD.genes)
-
-
-def other_platform(X):
-    rng = np.random.default_rng(5)
-    return (X - 8) * rng.uniform(0.2, 0.6, X.shape[1]) + rng.normal(0, 1, X.shape[1])
-
-
-def two_classes(genes=10, gap=5):
-    y = np.repeat(["A", "B"], 15)
-    X = np.random.default_rng(0).normal(size=(30, genes)) + gap * (y == "B")[:, None]
-    names = [f"g{i}" for i in range(genes)]
-    return core.train(X, y, names, genes), X, y, names
-
-
-def wrong_calls(result, truth):
-    return int(np.sum(result.called & (result.winner != truth)))
+from .studies import NEW, OLD, PREDICTORS, TOO_FEW, UNLIKE, study, two_classes, wrong_calls
 
 
 def test_votes_shares_and_winners_follow_the_definition():
     new = NEW.X.copy()
     new[::3, ::4] = np.nan
-    result = PREDICTORS.predict(new, NEW.genes)
+    result = PREDICTORS.predict(new, NEW.genes, election="votes", align="none")
     shares, height_shares = [], []
     for code, predictor in enumerate(PREDICTORS):
         columns = [OLD.genes.index(name) for name in predictor.gene_names]
@@ -71,7 +42,7 @@ def test_votes_shares_and_winners_follow_the_definition():
 
 def test_a_tie_is_marked_and_decided_by_heights_in_any_order():
     weak = study(0, effect=1)
-    predictors = core.train(weak.X, weak.y, weak.genes, 2)
+    predictors = core.train(weak.X, weak.y, weak.genes, 2, election="votes")
     new = study(1, effect=1).X
     result = predictors.predict(new, weak.genes)
     turned = core.PredictorSet(reversed(list(predictors))).predict(new[:, ::-1], weak.genes[::-1])
@@ -93,9 +64,12 @@ def test_equal_curves_vote_for_no_class_but_count():
 def test_far_values_vote_for_the_nearest_class_but_are_not_called():
     predictors, _, _, names = two_classes(200)
     for value, winner in ((50, "B"), (-1e4, "A")):
-        result = predictors.predict(np.full((1, 200), value), names)
-        assert (result.winner[0], result.shares.max(), result.reason[0]) == (winner, 1, UNLIKE)
-        assert_allclose(result.probabilities, 0.5)
+        result = predictors.predict(np.full((1, 200), value), names, align="none")
+        assert (result.winner[0], result.shares.max()) == (winner, 1)
+        for align in ("none", "auto"):
+            result = predictors.predict(np.full((1, 200), value), names, align=align)
+            assert result.reason[0] == UNLIKE
+            assert_allclose(result.probabilities, 0.5)
 
 
 def test_a_sample_halfway_is_between_two_classes():
@@ -106,54 +80,15 @@ def test_a_sample_halfway_is_between_two_classes():
     )
 
 
-def test_weighted_contributions_add_up():
-    result = PREDICTORS.predict(NEW.X, NEW.genes, election="weighted")
-    assert np.mean(result.winner == NEW.y) > 0.95
-    parts = sum(result.ballot(4, p).contributions.sum(axis=0) for p in range(3))
-    assert_allclose(parts, result.results[4])
-
-
-def test_weights_discount_a_useless_gene():
-    trainer = core.Trainer.of(core.score(core.Study.of(OLD.X, OLD.y, OLD.genes), core.Width()))
-    panel = core.PredictorSet(
-        trainer.predictor(c, c, [f"gene{i}", f"gene{500 + i}"]) for i, c in enumerate("ABC")
-    )
-    result = panel.predict(NEW.X, NEW.genes, election="weighted")
-    marker, noise = np.mean(
-        [np.abs(result.ballot(s, 0).contributions).sum(axis=1) for s in range(60)], axis=0
-    )
-    assert marker > 5 * noise
-
-
-def test_probabilities_are_calibrated_even_on_noise():
-    for effect in (0, 0.7):
-        expected, right = [], []
-        for seed in range(6):
-            old, new = (study(s, classes=2, effect=effect) for s in (seed, seed + 50))
-            result = core.train(old.X, old.y, old.genes).predict(new.X, new.genes)
-            expected.append(result.probabilities.max(axis=1)[~result.unfit].mean())
-            right.append(np.mean((result.winner == new.y)[~result.unfit]))
-        assert np.mean(expected) == pytest.approx(np.mean(right), abs=0.1)
-
-
-def test_a_call_does_not_depend_on_neighbours():
-    together = PREDICTORS.predict(NEW.X, NEW.genes)
-    assert together.called.mean() > 0.85
-    for row in range(0, 60, 5):
-        alone = PREDICTORS.predict(NEW.X[[row]], NEW.genes)
-        assert (alone.winner[0], alone.reason[0]) == (together.winner[row], together.reason[row])
-        assert_array_equal(alone.own[0], together.own[row])
-
-
 def test_large_studies_are_merged_without_changing_calls():
     old = study(0, per_class=700, genes=120, markers={"high": 30}, effect=1)
-    predictors = core.train(old.X, old.y, old.genes)
+    predictors = core.train(old.X, old.y, old.genes, 10)
     gene = predictors[0].genes[0]
     column, at = (
         old.X[:, old.genes.index(gene.name)],
         np.linspace(-2, 2, 9) + np.median(gene.values),
     )
-    assert len(gene.curves.centres) < 300 and len(gene.values) <= 500
+    assert len(gene.curves.centres) < 400 and len(gene.values) <= 500
     assert_allclose(
         gene.curves.heights(at),
         reference.heights(column, old.y, gene.curves.width, at).T,
@@ -172,24 +107,6 @@ def test_training_samples_are_recognised_even_rounded_and_cut():
         assert result.is_training.tolist() == [True] * 5 + [False] * 5
 
 
-def test_an_unknown_class_is_withheld_more_when_stricter():
-    old, new = study(0, classes=4, effect=3), study(1, classes=4, effect=3)
-    predictors = core.train(old.X[:60], old.y[:60], old.genes)
-    called = [
-        predictors.predict(new.X, new.genes, strictness=s).called
-        for s in ("lenient", "normal", "strict")
-    ]
-    assert called[1][60:].mean() < 0.1 and called[1][:60].mean() > 0.85
-    assert called[0].sum() >= called[1].sum() > called[2].sum()
-
-
-def test_a_switched_off_class_is_not_handed_to_another():
-    predictors = core.PredictorSet(replace(p, enabled=p.label != "C") for p in PREDICTORS)
-    result = predictors.predict(NEW.X, NEW.genes)
-    assert not result.called[NEW.y == "C"].any()
-    assert result.called[NEW.y != "C"].mean() > 0.7
-
-
 def test_sets_from_different_studies_vote_with_their_own_curves():
     other = core.train(OLD.X * 0.98, np.char.add(OLD.y, "2"), OLD.genes, 5)
     merged = PREDICTORS + other + PREDICTORS
@@ -199,9 +116,16 @@ def test_sets_from_different_studies_vote_with_their_own_curves():
     assert (result.winner != result.runner_up).all()
 
 
-@pytest.mark.parametrize("left", [0, 1])
-def test_a_class_without_its_genes_stops_all_calls(left):
-    gone = PREDICTORS[0].gene_names[left:]
+def test_a_predictor_does_not_win_by_its_gaps():
+    X, gone = NEW.X.copy(), PREDICTORS[0].gene_names
+    X[:, [NEW.genes.index(name) for name in gone[1:]]] = np.nan
+    X[:, NEW.genes.index(gone[0])] = OLD.X[:20, NEW.genes.index(gone[0])].mean() + 1
+    result = PREDICTORS.predict(X[20:], NEW.genes, election="votes")
+    assert result.shares[:, 0].min() == 1 and "A" not in result.winner
+
+
+def test_a_class_without_its_genes_stops_all_calls():
+    gone = PREDICTORS[0].gene_names
     kept = [i for i, name in enumerate(NEW.genes) if name not in gone]
     result = PREDICTORS.predict(NEW.X[:, kept], np.array(NEW.genes)[kept])
     assert set(result.reason) == {TOO_FEW}
@@ -260,7 +184,11 @@ def test_repeats_stay_apart_in_training_and_are_averaged_in_prediction(names):
     _, X, y, _ = two_classes(3)
     predictors = core.train(X, y, ["TP53", "TP53", "c"], 3)
     assert sorted(predictors[1].gene_names) == ["TP53 (1)", "TP53 (2)", "c"]
-    assert sorted(predictors.predict([[1, 2, 4]], names).ballot(0, 1).values) == [1.5, 1.5, 4]
+    assert sorted(predictors.predict([[1, 2, 4]], names, align="none").ballot(0, 1).values) == [
+        1.5,
+        1.5,
+        4,
+    ]
 
 
 def test_a_repeated_gene_has_the_curves_of_the_mean_that_it_is_given():
@@ -286,6 +214,18 @@ def test_data_frames_and_masks_are_not_misread():
         assert_array_equal(PREDICTORS.predict(given, NEW.genes).cast, expected)
 
 
+def test_annotations_must_be_one_a_gene():
+    with pytest.raises(ValueError, match="599 annotations for 600 genes"):
+        PREDICTORS.predict(NEW.X, NEW.genes, annotations=[{"Symbol": g} for g in NEW.genes[1:]])
+
+
+def test_a_result_outlasts_changes_to_the_matrix():
+    X = NEW.X.copy()
+    result = PREDICTORS.predict(X, NEW.genes)
+    X[:] = X[::-1]
+    assert_array_equal(result.own, PREDICTORS.predict(NEW.X, NEW.genes).own)
+
+
 def test_numbered_classes_are_in_numeric_order():
     assert core.train(OLD.X, np.repeat([10, 2, 7], 20), OLD.genes).predict(
         NEW.X, NEW.genes
@@ -300,114 +240,9 @@ def test_two_genes_are_enough_to_recognise_training_samples():
     )
 
 
-@pytest.mark.parametrize("per_class", [4, 15])
-def test_a_small_study_splits_neither_one_class_nor_noise(per_class):
-    wrong = 0
-    for seed in range(6):
-        old, rng = study(seed, per_class=per_class), np.random.default_rng(seed)
-        predictors = core.train(old.X, old.y, old.genes)
-        wrong += wrong_calls(
-            predictors.predict(other_platform(study(seed + 9).X[:20]), old.genes), "A"
-        )
-        wrong += predictors.predict(rng.normal(50, 1, (12, 600)), old.genes).called.sum()
-    assert wrong == 0
-
-
 def test_genes_in_rows_are_said():
     with pytest.raises(ValueError, match="transpose"):
         PREDICTORS.predict(NEW.X.T, NEW.genes)
-
-
-@pytest.mark.parametrize("rows", [slice(None), slice(0, 20), slice(7, 8)])
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda X: 2**X,
-        lambda X: X * np.log(2),
-        lambda X: X * np.log10(2),
-        lambda X: X + 3,
-        lambda X: 2**X * 7,
-    ],
-    ids=["unlogged", "ln", "log10", "shifted", "unlogged and scaled"],
-)
-def test_a_changed_scale_is_converted(change, rows):
-    result = PREDICTORS.predict(change(NEW.X[rows]), NEW.genes)
-    assert result.polls[0].alignment.conversion.name and not result.polls[0].alignment.cohort
-    assert_array_equal(result.winner, NEW.y[rows])
-    assert result.called.mean() > 0.8
-
-
-def test_without_a_profile_a_changed_scale_is_withheld():
-    predictors, X, _, names = two_classes()
-    assert not predictors.predict(2 ** (X[-3:] + 0.1), names).called.any()
-
-
-@pytest.mark.parametrize("rows", [slice(None), slice(3, 4)])
-def test_shrunken_ratios_do_not_pass_for_the_training_scale(rows):
-    middle = OLD.X.mean(axis=0)
-    predictors = core.train(OLD.X - middle, OLD.y, OLD.genes)
-    alignment = (
-        predictors.predict((NEW.X[rows] - middle) * np.log10(2), NEW.genes).polls[0].alignment
-    )
-    assert alignment.cohort or alignment.fault
-
-
-def counts(data, depth):
-    rng = np.random.default_rng(0)
-    return rng.poisson(2**data.X * depth * rng.uniform(0.5, 2, (len(data.X), 1)))
-
-
-def test_counts_get_the_training_depth_unless_it_cannot_be_known():
-    predictors = core.train(counts(OLD, 1), OLD.y, OLD.genes)
-    deeper = counts(NEW, 9)
-    own = core.Treatment.of(deeper)
-    for result in (
-        predictors.predict(deeper, NEW.genes),
-        predictors.predict(sp.csr_matrix(deeper), NEW.genes),
-        predictors.predict(deeper[:, :350], NEW.genes[:350]),
-        predictors.predict(own.apply(deeper), NEW.genes, treated=own),
-        PREDICTORS.predict(deeper, NEW.genes),
-    ):
-        assert result.called.mean() > 0.8 and not wrong_calls(result, NEW.y)
-        assert not result.polls[0].alignment.cohort
-    cut = predictors.predict(deeper[:, :90], NEW.genes[:90])
-    assert set(cut.reason) == {"too few genes to tell the depth"}
-
-
-def test_a_bent_scale_is_straightened_sample_by_sample():
-    bent = 0.03 * (NEW.X[::15] - 8) ** 3 + 2.5 * NEW.X[::15] - 20
-    result = PREDICTORS.predict(bent, NEW.genes)
-    assert result.polls[0].alignment.per_sample
-    assert_array_equal(result.winner, NEW.y[::15])
-    assert result.called.sum() >= 3
-
-
-@pytest.mark.parametrize(
-    "rows", [np.arange(60), np.r_[0:20, 20:22, 40:42]], ids=["whole", "skewed"]
-)
-def test_a_cohort_from_another_platform_is_aligned_for_its_mix(rows):
-    new = other_platform(NEW.X)[rows]
-    result = PREDICTORS.predict(new, NEW.genes)
-    assert_allclose(
-        result.polls[0].alignment.cohort.mix, [np.mean(NEW.y[rows] == c) for c in "ABC"], atol=0.1
-    )
-    assert np.mean(result.winner == NEW.y[rows]) > 0.9 and result.called.mean() > 0.7
-    assert not PREDICTORS.predict(new, NEW.genes, align="none").called.any()
-
-
-def test_genes_that_fail_on_the_new_platform_cast_no_vote():
-    new, dead = other_platform(NEW.X), [NEW.genes.index(g) for g in PREDICTORS[0].gene_names[:3]]
-    new[:, dead] = np.random.default_rng(0).normal(size=(60, 3))
-    assert PREDICTORS.predict(new, NEW.genes).ballot(0, 0).votes[:3].tolist() == [-2] * 3
-
-
-@pytest.mark.parametrize("change", [lambda X: X, other_platform, lambda X: X - X.mean(axis=0)])
-def test_a_cohort_of_one_class_is_never_split(change):
-    assert not wrong_calls(PREDICTORS.predict(change(NEW.X[:20]), NEW.genes), "A")
-
-
-def test_a_few_samples_from_another_platform_are_withheld():
-    assert not PREDICTORS.predict(other_platform(NEW.X)[::20], NEW.genes).called.any()
 
 
 @pytest.mark.parametrize("option", ["election", "align", "strictness"])

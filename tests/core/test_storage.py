@@ -1,6 +1,8 @@
 """The predictor file."""
 
 import json
+import pickle
+import pickletools
 import random
 import subprocess
 import sys
@@ -12,6 +14,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from orangecontrib.gaussian_kernels import core
+from orangecontrib.gaussian_kernels.core.predictors import storage
 from orangecontrib.gaussian_kernels.core.scoring.study import Notes
 
 DATA = core.simulate(per_class=6, classes=3, genes=40, markers={"high": 12}, effect=4)
@@ -69,10 +72,39 @@ def test_a_file_of_format_version_1_opens():
     assert_array_equal(result.winner, DATA.y)
 
 
-def test_sample_names_are_saved_only_on_request():
+def test_by_default_no_profile_can_be_read_from_a_file():
+    loaded = core.PredictorSet.from_json(trained().to_json())
+    assert loaded[0].training.samples is None
+    for gene in loaded[0].genes:
+        in_class = np.diff(gene.curves.codes) == 0
+        assert gene.values is None and np.all(np.diff(gene.curves.centres)[in_class] >= 0)
+    assert loaded[0].training.reference.summaries.axes.shape[1] <= (18 - 3) // 2
+
+
+def test_what_is_too_large_to_load_is_not_saved(tmp_path):
+    trained().save(tmp_path / "p.json")
+    size = (tmp_path / "p.json").stat().st_size
+    with patch.object(storage, "MAX_BYTES", size):
+        trained().save(tmp_path / "p.json")
+        with pytest.raises(ValueError, match="fewer genes"):
+            trained().save(tmp_path / "p.json", sample_names=True)
+        assert len(core.load(tmp_path / "p.json")) == 3
+
+
+def test_a_pickle_names_no_class_but_the_set():
+    names = {
+        text for _, text, _ in pickletools.genops(pickle.dumps(trained())) if isinstance(text, str)
+    }
+    assert sum(name.startswith("orangecontrib") for name in names) == 1
+    assert pickle.loads(pickle.dumps(trained())).to_json() == trained().to_json()
+
+
+def test_samples_are_saved_only_on_request():
     assert "Jane" not in trained().to_json()
     loaded = core.PredictorSet.from_json(trained().to_json(sample_names=True))
-    assert loaded[0].training.samples["Patient"][17] == "Jane 17"
+    assert loaded[0].training.samples.annotations["Patient"][-1] in [
+        f"Jane {row}" for row in range(12, 18)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -81,8 +113,8 @@ def test_sample_names_are_saved_only_on_request():
         (lambda text: text[: len(text) // 2], "cut short"),
         (lambda text: '{"a": 1}', "no predictor file"),
         (lambda text: "[" * 200_000, "nested"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "Update the add-on"),
-        (lambda text: text.replace('"width": ', '"width": -', 1), "width"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "Update the add-on"),
+        (lambda text: text.replace('"carry":', '"carry":-', 1), "rehearsal"),
         (lambda text: text.replace('"centres"', '"centers"', 1), "centres"),
     ],
 )
@@ -118,15 +150,20 @@ def damaged(text, rng):
         node = node[key]
 
 
-def test_a_damaged_file_is_refused_or_unchanged(rounds=400):
-    text, rng, refused = trained().to_json(), random.Random(0), 0
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_damaged_file_is_refused_or_unchanged(version, rounds=400):
+    old = Path(__file__).with_name("predictors-v1.json").read_text(encoding="utf-8")
+    text, rng, refused = (
+        old if version == 1 else trained().to_json(sample_names=True),
+        random.Random(0),
+        0,
+    )
+    expected = core.PredictorSet.from_json(text).predict(NEW, GENES).results
     for _ in range(rounds):
         try:
             loaded = core.PredictorSet.from_json(damaged(text, rng))
         except ValueError:
             refused += 1
         else:
-            assert_array_equal(
-                loaded.predict(NEW, GENES).results, trained().predict(NEW, GENES).results
-            )
+            assert_array_equal(loaded.predict(NEW, GENES).results, expected)
     assert refused > rounds / 2

@@ -13,6 +13,7 @@ from orangecontrib.gaussian_kernels.widgets.owclasspredictors import OWClassPred
 from orangecontrib.gaussian_kernels.widgets.owgaussiankernels import OWGaussianKernels
 from orangecontrib.gaussian_kernels.widgets.owpanelsize import OWPanelSize
 
+from ..test_released import released
 from . import helpers
 from .helpers import ODD_NAMES, cells, click_rows, edit, panels, samples, trained
 
@@ -26,7 +27,9 @@ class TestClassPredictors(helpers.Bench):
 
     def link(self, data):
         """Gives Gaussian Kernels these data, and passes its predictors on."""
-        self.source = self.source or self.create_widget(OWGaussianKernels)
+        self.source = self.source or self.create_widget(
+            OWGaussianKernels, stored_settings={"genes_per_class": 10}
+        )
         self.give("data", data, widget=self.source)
         self.give("predictors", self.out("predictors", self.source), 1)
 
@@ -153,7 +156,7 @@ class TestClassPredictors(helpers.Bench):
             (None, "No such file"),
             (text[:500], "cut short"),
             ("{}", "no predictor file"),
-            (text.replace('"version": 1', '"version": 99'), "version 99"),
+            (text.replace('"version": 2', '"version": 99'), "version 99"),
         ]:
             if content:
                 bad.write_text(content)
@@ -171,6 +174,20 @@ class TestClassPredictors(helpers.Bench):
         self.widget.load(str(self.path))
         self.path.unlink()
         self.assertEqual(self.sent(self.reopened()), panels(trained(samples())))
+
+    def test_a_file_without_samples_shows_curves_and_says_so(self):
+        trained(samples()).save(self.path)
+        self.widget.load(str(self.path))
+        details = self.widget.details
+        self.assertIn("values were not saved", details.title.text())
+        self.assertTrue(details.values.isHidden())
+        self.assertEqual(len(details.chart.plots[0].item.drawing.ticks.values), 30)
+
+    def test_an_error_from_an_earlier_method_is_shown_as_such(self):
+        self.path.write_bytes(released("predictors.json"))
+        self.widget.load(str(self.path))
+        for widget in (self.widget, self.reopened()):
+            self.assertIn("earlier version's method", widget.summary.text())
 
     def test_a_name_typed_without_an_ending_gets_one(self):
         self.give("predictors", trained(samples()), 1)

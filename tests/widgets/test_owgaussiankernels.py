@@ -60,7 +60,8 @@ class TestGaussianKernels(helpers.Bench):
         self.assertEqual(cells(self.widget.genes, "Score")[0], f"{expected.max():.2f}")
         self.assertEqual(cells(self.widget.genes, "Pattern")[0], "high")
         sent = panels(self.out("predictors"))
-        self.assertEqual({k: len(v) for k, v in sent.items()}, {"A": 10, "B": 10, "C": 10})
+        self.assertEqual(list(sent), ["A", "B", "C"])
+        self.assertGreater(len(sent["A"]), 50)
         rows = zip(cells(self.widget.genes, "Gene"), cells(self.widget.genes, ""), strict=True)
         self.assertEqual({gene for gene, dot in rows if dot}, set(sent["A"]))
         self.assertEqual(self.selected(), best[:1])
@@ -239,7 +240,7 @@ class TestGaussianKernels(helpers.Bench):
     def test_a_hand_picked_predictor_survives_is_marked_and_retrains(self):
         self.give("data", self.data)
         self.make("mine", ["gene3"])
-        values = self.out("predictors")[0].genes[0].values
+        centres = self.out("predictors")[0].genes[0].curves.centres
         self.give("data", None)
         self.assertNotIn("patient", repr(self.saved()))
         self.widget = self.reopened()
@@ -253,21 +254,23 @@ class TestGaussianKernels(helpers.Bench):
         self.give("data", samples(1))
         self.assertIn("made: mine. Press Retrain", self.said("Warning"))
         self.assertEqual(cells(self.widget.own.grid, "Genes"), ["old data"])
-        assert_array_equal(self.out("predictors")[0].genes[0].values, values)
+        assert_array_equal(self.out("predictors")[0].genes[0].curves.centres, centres)
         self.widget.own.retrain_button.click()
-        assert_allclose(self.out("predictors")[0].genes[0].values, samples(1).X[:, 3])
+        assert_allclose(
+            np.sort(self.out("predictors")[0].genes[0].values), np.sort(samples(1).X[:, 3])
+        )
         self.assertNotIn("Retrain", self.said("Warning"))
 
-    def test_predictors_of_different_widths_reopen_with_their_own_reference(self):
+    def test_predictors_of_different_widths_reopen_with_their_own_curves(self):
         self.give("data", samples(genes=400))
         for name, steps in (("narrow", -20), ("wide", 20)):
             self.widget.panel.slider.setValue(steps)
             self.settle()
             self.make(name, ["gene0", "gene3"])
-        roles = [p.training.reference.roles.tolist() for p in self.widget.own.predictors.values()]
-        self.assertNotEqual(*roles)
+        widths = [p.genes[0].curves.width for p in self.widget.own.predictors.values()]
+        self.assertNotEqual(*widths)
         again = self.reopened().own.predictors.values()
-        self.assertEqual([p.training.reference.roles.tolist() for p in again], roles)
+        self.assertEqual([p.genes[0].curves.width for p in again], widths)
 
     def test_logged_values_are_not_logged_again_unannounced(self):
         self.give("data", self.data)
@@ -327,7 +330,7 @@ class TestGaussianKernels(helpers.Bench):
 
     def test_predictors_of_noise_get_the_chance_warning(self):
         self.give("data", samples(markers={}, genes=300))
-        self.assertIn("A: 10 of 10 genes no better than chance", self.said("Warning"))
+        self.assertIn("A: 100 of 100 genes no better than chance", self.said("Warning"))
         self.assertGreater(self.scores("A", "FDR").min(), 0.05)
         self.give("data", self.data)
         self.assertEqual(self.said("Warning"), "")

@@ -50,14 +50,15 @@ class TestPrediction(helpers.Bench):
         y[:2] = 1, np.nan
         self.give("data", changed(self.new, y=y))
         grid, data = self.widget.grid, self.out("data")
-        self.assertEqual(cells(grid, "Winner"), list("A" * 10 + "B" * 10 + "C" * 10))
+        self.assertEqual(cells(grid, "Call"), list("A" * 10 + "B" * 10 + "C" * 10))
         self.assertEqual(cells(grid, "True class")[:3], ["✗ B", "", "✓ A"])
         self.assertEqual(
             cells(grid, "Share")[0], f"{cells(grid, 'A')[0]} ({data.get_column('Share')[0]:.3f})"
         )
         assert_array_equal(data.get_column("Winner"), self.new.Y)
-        called = np.array(cells(grid, "Call")) == "called"
-        assert_array_equal(data.get_column("Call"), np.where(called, self.new.Y, np.nan))
+        assert_array_equal(data.get_column("Call"), self.new.Y)
+        self.assertEqual(cells(grid, "Probability")[0], "over 99%")
+        self.assertEqual(data.get_column("Probability")[0], data.get_column("Probability (A)")[0])
         self.assertIn("Of 29 samples of known class", self.summary())
         self.assertIn("1 wrong", self.summary())
 
@@ -98,8 +99,8 @@ class TestPrediction(helpers.Bench):
         genes = [gene for gene in self.new.domain.attributes if gene.name not in gone]
         self.give("data", helpers.with_genes(self.new, genes))
         self.assertIn(gone[0], self.said("Warning"))
-        self.assertIn("Too few genes to test for: B", self.said("Warning"))
-        self.assertEqual(set(cells(self.widget.grid, "Call")), {"too few genes"})
+        self.assertIn("too few of the genes for B", self.summary())
+        self.assertEqual(set(cells(self.widget.grid, "Call")), {"no call: too few genes"})
         self.assertTrue(np.isnan(self.out("data").get_column("Call").astype(float)).all())
 
     def test_a_changed_scale_is_converted_and_drawn_unless_switched_off(self):
@@ -114,6 +115,24 @@ class TestPrediction(helpers.Bench):
         self.settle()
         self.assertIn("0 of 30 samples called", self.summary())
 
+    def test_leaning_on_the_cohort_is_said_and_can_be_switched_off(self):
+        self.give("predictors", trained(samples(genes=400)))
+        new = samples(1, genes=400)
+        self.give("data", changed(new, new.X + np.random.default_rng(0).normal(0, 1.5, 400)))
+        self.assertIn("lean on the whole cohort, taken to be 33% A", self.summary())
+        pick(self.widget.align_choice, "alone")
+        assert_array_equal(self.out("data").get_column("Winner"), new.Y)
+        self.assertIn("30 samples had to be rescaled, each by itself", self.summary())
+
+    def test_a_flip_and_genes_filled_with_zeros_are_said(self):
+        self.give("predictors", trained(samples(genes=400)))
+        new = samples(1, genes=400)
+        self.give("data", changed(new, 38 - new.X))
+        assert_array_equal(self.out("data").get_column("Winner"), new.Y)
+        self.assertIn("flipped", self.summary())
+        self.give("data", changed(new, new.X * (np.arange(400) % 2)))
+        self.assertIn("All zeros, so taken as not measured: gene", self.said("Warning"))
+
     def test_confusion_matrix_gets_known_samples_and_the_withheld(self):
         X, y = self.new.X.copy(), self.new.Y.copy()
         X[25], y[:3] = 50, np.nan
@@ -123,7 +142,7 @@ class TestPrediction(helpers.Bench):
         self.give("evaluation_results", results, widget=matrix)
         matrix.select_wrong()
         calls = zip(*(cells(self.widget.grid, c)[3:] for c in ("Sample", "Call")), strict=True)
-        withheld = [name for name, call in calls if call != "called"]
+        withheld = [name for name, call in calls if call.startswith("no call")]
         self.assertIn("patient1-25", withheld)
         self.assertEqual(self.out("selected_data", matrix).get_column("Sample").tolist(), withheld)
 
@@ -154,8 +173,10 @@ class TestPrediction(helpers.Bench):
 
     def test_selected_samples_get_panels_with_their_votes(self):
         self.give("data", self.new)
+        pick(self.widget.election_choice, "votes")
+        self.settle()
         grid, panels = self.widget.grid, self.widget.panels
-        grid.sortByColumn(helpers.section(grid, "Winner"), Qt.DescendingOrder)
+        grid.sortByColumn(helpers.section(grid, "Call"), Qt.DescendingOrder)
         click_rows(grid, 0, 10)
         names = ["patient1-10", "patient1-20"]
         self.assertEqual(self.out("selected").get_column("Sample").tolist(), names)
@@ -200,12 +221,12 @@ class TestPrediction(helpers.Bench):
         self.give("data", self.new)
         pick(self.widget.election_choice, "weighted")
         votes = self.out("votes")
-        result = float(cells(self.widget.grid, "Weighted")[0])
+        result = float(cells(self.widget.panels.predictors, "Evidence")[0])
         total, *parts = map(float, cells(self.widget.panels.votes, "A"))
-        self.assertEqual(total, result)
+        self.assertAlmostEqual(total, result, delta=0.006)
         self.assertAlmostEqual(sum(parts), total, delta=0.004)
         ours = votes.get_column("Sample") == "patient1-0"
-        self.assertAlmostEqual(votes.get_column("Contribution (A)")[ours].sum(), result, delta=1e-3)
+        self.assertAlmostEqual(votes.get_column("Contribution (A)")[ours].sum(), total, delta=1e-3)
 
     def test_a_gene_in_two_predictors_contributes_once(self):
         self.give("predictors", PredictorSet([*self.predictors, replace(self.predictors[0])]))
@@ -213,7 +234,7 @@ class TestPrediction(helpers.Bench):
         pick(self.widget.election_choice, "weighted")
         votes = self.out("votes")
         ours = votes.get_column("Sample") == "patient1-0"
-        result = float(cells(self.widget.grid, "Weighted")[0])
+        result = float(cells(self.widget.panels.votes, "A")[0])
         self.assertAlmostEqual(
             np.nansum(votes.get_column("Contribution (A)")[ours]), result, delta=1e-3
         )
@@ -244,7 +265,7 @@ class TestPrediction(helpers.Bench):
         self.give("data", helpers.oddly_named(1))
         grid = self.widget.grid
         self.assertEqual(cells(grid, "Sample")[:3], ODD_NAMES)
-        self.assert_names_stay_text("".join(cells(grid, "Winner", Qt.ToolTipRole)))
+        self.assert_names_stay_text("".join(cells(grid, "Call", Qt.ToolTipRole)))
         self.assert_names_stay_text(self.widget.panels.chart.legend.text)
         self.assertEqual(self.widget.panels.verdict.textFormat(), Qt.PlainText)
         self.assert_names_stay_text(self.report())

@@ -89,8 +89,8 @@ def content(value):
     if isinstance(value, PredictorSet):
         return [value.validation] + [
             [
-                (p.name, p.label, p.enabled, p.election, p.training.id, p.training.discount),
-                *((gene.name, gene.curves.width, gene.values) for gene in p.genes),
+                (p.name, p.label, p.enabled, p.election, p.training.id, p.training.rehearsal),
+                *((gene.name, gene.curves.width, gene.curves.centres) for gene in p.genes),
             ]
             for p in value
         ]

@@ -1,7 +1,9 @@
 """The method, free of Orange and Qt. doc/scripting.md describes these names."""
 
-from .calling.prediction import NoGenesInCommon, Prediction
+from .calling.doubt import Doubt
+from .calling.prediction import NoGenesInCommon
 from .calling.predictor_set import PredictorSet, load
+from .calling.result import Prediction
 from .data.treatment import Treatment, recognise
 from .predictors.choosing import Recipe
 from .predictors.predictor import Gene, Predictor
@@ -14,6 +16,7 @@ from .training.trainer import Trainer, train
 from .validation.cross_validation import panel_sizes
 
 __all__ = [
+    "Doubt",
     "Gene",
     "NoGenesInCommon",
     "Prediction",

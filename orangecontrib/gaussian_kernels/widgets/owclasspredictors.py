@@ -92,9 +92,10 @@ class OWClassPredictors(OWWidget):
         self.retrain_button = button(
             "Retrain", self.retrain, "Fit the same genes to the changed data"
         )
-        self.names_box = QCheckBox("Save sample names", checked=self.sample_names)
+        self.names_box = QCheckBox("Save samples", checked=self.sample_names)
         self.names_box.setToolTip(
-            "Sample names and annotations may identify patients.\nFiles and workflows "
+            "The training samples' values, names and annotations may identify patients.\n"
+            "Files and workflows "
             "hold them only if this is ticked."
         )
         self.names_box.toggled.connect(lambda on: setattr(self, "sample_names", on))
@@ -244,9 +245,7 @@ class OWClassPredictors(OWWidget):
         predictors = self.predictors()
         self.summary.setText(_summary(predictors))
         self.Outputs.predictors.send(predictors if predictors.active else None)
-        self.Outputs.model.send(
-            GaussianKernelsModel(predictors.without_samples()) if predictors.active else None
-        )
+        self.Outputs.model.send(GaussianKernelsModel(predictors) if predictors.active else None)
 
     def _show_details(self) -> None:
         item = self.grid.current()
@@ -261,7 +260,8 @@ class OWClassPredictors(OWWidget):
             rows.append([p.name, str(p.label), ", ".join(p.gene_names), _notes(entry)])
         self.report_table("Predictors", [list(map(escape, cells)) for cells in rows], header_rows=1)
         if validation := self.predictors().validation:
-            self.report_paragraph("Validation", escape(validation.method))
+            text = f"{wording.carried_validation(validation)} {validation.method}"
+            self.report_paragraph("Validation", escape(text))
         if self.details.chart.plots:
             self.report_plot()
 
@@ -269,12 +269,7 @@ class OWClassPredictors(OWWidget):
 def _summary(predictors: PredictorSet) -> str:
     if not len(predictors):
         return "Link Gaussian Kernels or Panel Size to this widget, or load a file of predictors."
-    if found := predictors.validation:
-        return (
-            f"{wording.validation_sentence(found.error, found.low, found.high)}, from Panel "
-            "Size. An edit ends that."
-        )
-    return ""
+    return wording.carried_validation(found) if (found := predictors.validation) else ""
 
 
 def _notes(entry: Entry) -> str:
@@ -285,7 +280,7 @@ def _notes(entry: Entry) -> str:
         "switched off": not predictor.enabled,
         "from a file": entry.key.startswith("file/"),
         "hand-picked": predictor.hand_picked,
-        "weighted": predictor.election == "weighted",
+        "plain votes": predictor.election == "votes",
     }
     return "; ".join(text for text, applies in notes.items() if applies)
 

@@ -16,6 +16,8 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
 from ..core import Predictor, PredictorSet, Width
+from ..core.predictors.choosing import DEFAULT_GENES_PER_CLASS
+from ..core.predictors.predictor import DEFAULT_ELECTION
 from ..core.scoring.chance import Chance
 from ..learner import GaussianKernelsLearner
 from ..phrases import counted, listed
@@ -67,11 +69,11 @@ class OWGaussianKernels(WorkingWidget):
     width_rule: str = Setting("scott", schema_only=True)
     typed_width: float = Setting(0.5, schema_only=True)
     scale: float = Setting(1.0, schema_only=True)
-    genes_per_class: int = Setting(10, schema_only=True)
+    genes_per_class: int = Setting(DEFAULT_GENES_PER_CLASS, schema_only=True)
     pool: str = Setting("all", schema_only=True)
     allowed: list[str] = Setting([], schema_only=True)
     diverse: bool = Setting(True, schema_only=True)
-    election: str = Setting("votes", schema_only=True)
+    election: str = Setting(DEFAULT_ELECTION, schema_only=True)
     shown_class: str = Setting("", schema_only=True)
     selection: list[str] | None = Setting(None, schema_only=True)  # None means the best gene
     hand_picked: dict[str, Any] = Setting({}, schema_only=True)
@@ -185,7 +187,10 @@ class OWGaussianKernels(WorkingWidget):
         self.setInvalidated(self.data is not None)
 
     def on_recipe(self) -> None:
-        self.work = replace(self.work, automatic=None)
+        same_genes = self.work.trainer and self.work.trainer.allowed == self.learner().allowed
+        self.work = replace(
+            self.work, automatic=None, trainer=self.work.trainer if same_genes else None
+        )
         self.refresh()
 
     def refresh(self) -> None:

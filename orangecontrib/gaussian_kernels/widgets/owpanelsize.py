@@ -199,7 +199,7 @@ class OWPanelSize(WorkingWidget):
         self.outcome = outcome
         self.advised_button.setVisible(bool(outcome and outcome.size != outcome.found.chosen.size))
         if outcome is None:
-            self.summary.setText("Link samples with known classes." * (self.data is None))
+            self.summary.setText("Link samples with known classes." if self.data is None else "")
             self.plot.show_sizes(None)
             self.classes.clear()
             self.genes.clear()
@@ -214,9 +214,9 @@ class OWPanelSize(WorkingWidget):
             (p.label, gene) for p in outcome.predictors for gene in p.gene_names
         }
         self.genes.show_items(*size_wording.gene_columns(found, size, sent))
-        doubt = ["These predictors are not clearly better than chance."] * (
-            not size_wording.beats_chance(found, size)
-        )
+        doubt = []
+        if not size_wording.beats_chance(found, size):
+            doubt.append("These predictors are not clearly better than chance.")
         if self.group and self.group not in self.group_choice.keys:
             doubt.append(f"The folds are not grouped: '{self.group}' joins no samples here.")
         self.warn(doubt + wording.study_findings(found.study))

@@ -13,7 +13,9 @@ from Orange.widgets.utils.concurrent import TaskState
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
+from .. import findings
 from ..core import PredictorSet
+from ..core.threads import stage
 from ..tables import predict_table
 from . import icon_path
 from .common import offer  # noqa: F401 (offer registers the input's summary)
@@ -29,9 +31,10 @@ from .prediction.views import GenesView, call_columns
 
 ALIGN_CHOICES = {
     "auto": "Automatic",
+    "alone": "Each sample alone",
     "none": "None",
     "scale": "Convert the scale only",
-    "sample": "Sample by sample",
+    "sample": "Each sample by LOWESS",
     "cohort": "Gene by gene",
 }
 STRICTNESS_CHOICES = {"lenient": "Lenient", "normal": "Normal", "strict": "Strict"}
@@ -44,9 +47,10 @@ def run(
     options: dict[str, Any],
     state: TaskState,
 ) -> tuple[Calls, Results | None]:
-    calls = Calls(
-        predict_table(predictors, data, mapping, progress=progress_of(state), **options), data
-    )
+    progress = progress_of(state)
+    result = predict_table(predictors, data, mapping, progress=stage(progress, 0, 0.4), **options)
+    result.count_votes(stage(progress, 0.4, 1))
+    calls = Calls(result, data)
     _ = calls.annotated  # made here, off the GUI thread
     return calls, calls.evaluation()
 
@@ -140,7 +144,7 @@ class OWPrediction(WorkingWidget):
 
     def refresh(self) -> None:
         self.cancel()
-        made = ELECTION_CHOICES[self.predictors.election if self.predictors else "votes"]
+        made = ELECTION_CHOICES[self.predictors.election if self.predictors else "weighted"]
         self.election_choice.offer({"": f"As made ({made.lower()})", **ELECTION_CHOICES})
         self.election_choice.setSizeAdjustPolicy(Choice.AdjustToContents)
         if self.predictors is None or self.data is None:
@@ -168,25 +172,24 @@ class OWPrediction(WorkingWidget):
         if calls is None:
             self.grid.clear()
             waiting = self.predictors is None or self.data is None
-            self.summary.setText("Link predictors and the samples to classify." * waiting)
+            self.summary.setText("Link predictors and the samples to classify." if waiting else "")
         else:
             self.grid.show_items(call_columns(calls), len(calls.names))
             self.grid.select(self.selection)
             self.summary.setText(paragraphs(self._sentences(calls)))
-            faulty = [poll for poll in calls.result.polls if poll.alignment.fault]
-            self.warn(
-                call_wording.matching(calls.result)[1]
-                + [call_wording.alignment_sentence(p, True) for p in faulty]
-            )
+            fault = findings.table_fault(calls.result)
+            self.warn([*filter(None, [fault]), *call_wording.matching(calls.result)[1]])
         self.genes.show_calls(calls)
         self.panels.show_samples(calls, self.grid.selected())
 
     def _sentences(self, calls: Calls) -> list[str]:
-        aligned = call_wording.alignment(calls.result, self.align != "none")
-        return [
+        result = calls.result
+        lines = [
             *call_wording.headline(calls),
-            f"{call_wording.matching(calls.result)[0]} {aligned}",
+            findings.table_fault(result),
+            f"{call_wording.matching(result)[0]} {findings.alignment(result)}",
         ]
+        return list(filter(None, lines))
 
     def _on_selection(self) -> None:
         self.selection = self.grid.selected().tolist()

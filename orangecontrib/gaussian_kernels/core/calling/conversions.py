@@ -1,137 +1,101 @@
-"""Changes of scale that new data may have undergone, each with its way back."""
+"""Put raw new values on a log scale, and turn those that fall as expression rises."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
-from scipy.optimize import brentq
 
-from ..data.treatment import Treatment, depths
-from .fit import ScaleFit, known_mean
+from ..data.treatment import Treatment, recognise
+from ..predictors.record import ENOUGH_FOR_PROFILE
+from .scale import Scale, row_correlations
 from .shared_genes import Convert, SharedGenes
 
-_BASES = {"log2": 2.0, "ln": np.e, "log10": 10.0}
-_WHOLE_TABLE = 0.9  # share of the background genes with which a total is still the depth
+Kind = Literal["none", "counts", "intensities", "amounts", "log", "depth"]
+
+_PROBE_ROWS = 25
+_OPPOSITE = -0.25  # correlation with the training profile; real platforms stay far above it
+_CHANCE = 2.5  # standard errors
 
 
 @dataclass(frozen=True, eq=False)
 class Conversion:
-    name: str
-    apply: Convert
+    kind: Kind = "none"
+    convert: Convert = lambda values, _rows: values
+    inverted: bool = False
+
+    def __call__(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        values = self.convert(values, rows)
+        return -values if self.inverted else values
 
 
-AS_GIVEN = Conversion("", lambda values, _rows: values)
+def as_in_training(shared: SharedGenes, treated: Treatment | None) -> Conversion:
+    """What the predictors themselves ask for. `treated` is what the values have already had."""
+    wanted = shared.training.treatment
+    if treated and treated.kind != "none":
+        return _between_depths(treated, wanted)
+    raw = wanted.kind != "none" and recognise(shared.data.X) != "none"
+    return _by_treatment(wanted, shared) if raw else Conversion()
 
-_TREATMENTS = {
-    "counts": "scaled to the training depth and put on a log2 scale",
-    "intensities": "put on a log2 scale with a floor of 10",
-    "amounts": "put on a log scale as log2(1 + value)",
-}
+
+def best_conversion(shared: SharedGenes, scale: Scale, treated: Treatment | None) -> Conversion:
+    """The first that puts the values on the training scale, or else what their kind needs."""
+    rows = shared.sampled[:: max(len(shared.sampled) // _PROBE_ROWS, 1)]
+    tried = []
+    for conversion in _candidates(shared, treated):
+        values = shared.read(rows, conversion)
+        if np.mean(scale.fits(values)) > 0.5:
+            return conversion
+        tried.append((conversion, values))
+    conversion, values = tried[0]
+    agreement = np.median(row_correlations(values, shared.genes.level))
+    limit = min(_OPPOSITE, -_CHANCE / np.sqrt(len(shared.genes)))
+    return replace(conversion, inverted=bool(shared.genes.has_profile and agreement < limit))
 
 
-def by_treatment(treatment: Treatment, shared: SharedGenes) -> Conversion:
+def _candidates(shared: SharedGenes, treated: Treatment | None) -> Iterator[Conversion]:
+    wanted = shared.training.treatment
+    if treated and treated.kind != "none":
+        yield _between_depths(treated, wanted)
+        return
+    own = Treatment.of(shared.data.X)
+    yield _by_treatment(wanted if own.kind == wanted.kind else own, shared)
+    if wanted.kind not in ("none", own.kind):
+        yield _by_treatment(wanted, shared)
+    if own.kind != "none" and wanted.kind == "none":
+        yield Conversion()
+    if len(shared.genes) >= ENOUGH_FOR_PROFILE and _long_tailed(
+        shared.read(shared.sampled[:_PROBE_ROWS])
+    ):
+        # A value with no logarithm is missing, not infinitely low.
+        yield Conversion("log", lambda values, _: np.log2(np.where(values > 0, values, np.nan)))
+        yield _by_treatment(Treatment("amounts"), shared)
+
+
+def _long_tailed(values: np.ndarray) -> bool:
+    """Unlogged ratios are too small to be recognised as raw, but have the tail."""
+    known = values[np.isfinite(values)]
+    if not len(known) or known.min() < 0:
+        return False
+    low, median, high = np.quantile(known, [0.01, 0.5, 0.99])
+    return bool(high - median > 4 * (median - low) > 0)
+
+
+def _by_treatment(treatment: Treatment, shared: SharedGenes) -> Conversion:
     factors = treatment.factors(shared.data.X)
     return Conversion(
-        _TREATMENTS[treatment.kind],
+        treatment.kind,
         lambda values, rows: treatment.on_values(
             values, None if factors is None else factors[rows, None]
         ),
     )
 
 
-def as_in_training(shared: SharedGenes) -> Conversion | None:
-    """The training's own treatment, where these data can be given it."""
-    treatment = shared.training.treatment
-    if treatment.kind == "none" or (treatment.kind == "counts" and shared.coverage < _WHOLE_TABLE):
-        return None
-    return by_treatment(treatment, shared)
-
-
-def between_depths(had: Treatment | None, wanted: Treatment) -> Conversion | None:
+def _between_depths(had: Treatment, wanted: Treatment) -> Conversion:
     """For counts that were already logged, at another depth than the training's."""
-    if not (had and had.depth and wanted.depth) or np.isclose(had.depth, wanted.depth):
-        return None
+    if not (had.depth and wanted.depth) or np.isclose(had.depth, wanted.depth):
+        return Conversion()
     ratio = wanted.depth / had.depth
     return Conversion(
-        "brought to the training depth",
-        lambda values, _rows: np.log2(1 + (_power(2, values) - 1).clip(0) * ratio),
+        "depth", lambda values, _: np.log2(1 + (2 ** values.clip(0, 100) - 1) * ratio)
     )
-
-
-def logarithm(name: str, plus: float = 0, gain: float = 1) -> Conversion:
-    def apply(values: np.ndarray, _rows: np.ndarray) -> np.ndarray:
-        shifted = values * gain + plus
-        # A value with no logarithm is missing, not infinitely low.
-        return np.log(np.where(shifted > 0, shifted, np.nan)) / np.log(_BASES[name])
-
-    return Conversion(f"converted by {name}({'1 + ' if plus else ''}value)", apply)
-
-
-def exact(
-    shared: SharedGenes, fit: ScaleFit, values: np.ndarray, raw: bool
-) -> Iterator[Conversion]:
-    """Conversions with nothing to estimate, so that no sample depends on another."""
-    if _mostly_positive(values):
-        for name in _BASES:
-            yield logarithm(name, 1)
-            if not (values == 0).any():
-                yield logarithm(name)
-    if raw:
-        yield by_treatment(Treatment("intensities"), shared)
-    elif fit.informative:
-        for old, old_base in _BASES.items():
-            yield _unlog(old)
-            for new in _BASES:
-                if new != old:
-                    slope = np.log(old_base) / np.log(_BASES[new])
-                    yield _linear(f"converted from {old} to {new}", slope)
-
-
-def estimated(
-    shared: SharedGenes, fit: ScaleFit, values: np.ndarray, rows: np.ndarray, raw: bool
-) -> Iterator[Conversion]:
-    """Conversions with one number estimated from the profile: a depth or an offset."""
-    if raw and _mostly_positive(values):
-        totals = np.maximum(depths(shared.data.X), 1e-300)
-        for name in _BASES:
-            yield _per_depth(name, totals, fit, values, rows)
-    for conversion in exact(shared, fit, values, raw) if raw else [AS_GIVEN]:
-        gaps = (fit.mean - conversion.apply(values, rows)[:, fit.genes]).ravel()
-        if np.isfinite(gaps).any():
-            offset = float(known_mean(gaps))
-            yield Conversion(
-                f"{conversion.name} and shifted by {offset:+.3g}".removeprefix(" and "),
-                lambda v, r, first=conversion.apply, by=offset: first(v, r) + by,  # type: ignore[misc]
-            )
-
-
-def _per_depth(
-    name: str, totals: np.ndarray, fit: ScaleFit, values: np.ndarray, rows: np.ndarray
-) -> Conversion:
-    def at(log_depth: float) -> Convert:
-        log = logarithm(name, 1, np.exp(log_depth)).apply
-        return lambda v, r: log(v / totals[r, None], r)
-
-    def excess(log_depth: float) -> float:
-        return float(known_mean((at(log_depth)(values[:, fit.genes], rows) - fit.mean).ravel()))
-
-    log_depth = brentq(excess, 0, 30, xtol=1e-3) if excess(0) < 0 < excess(30) else 0
-    return Conversion(
-        f"scaled to the training depth and converted by {name}(1 + value)", at(log_depth)
-    )
-
-
-def _unlog(name: str) -> Conversion:
-    return Conversion(f"taken back from {name}", lambda values, _: _power(_BASES[name], values))
-
-
-def _linear(name: str, slope: float) -> Conversion:
-    return Conversion(name, lambda values, _rows: values * slope)
-
-
-def _power(base: float, values: np.ndarray) -> np.ndarray:
-    return base ** np.minimum(values, 100)
-
-
-def _mostly_positive(values: np.ndarray) -> bool:
-    return bool(np.mean(values < 0) < 0.001)

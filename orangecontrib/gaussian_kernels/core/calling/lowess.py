@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from .fit import ScaleFit
 from .shared_genes import SharedGenes
 
 SPANS = (0.3, 0.6, 1.0)
@@ -10,15 +9,12 @@ _FOLDS = 5
 _ANCHORS = 16
 
 
-def normalise(sample: np.ndarray, shared: SharedGenes, fit: ScaleFit) -> np.ndarray:
-    known = fit.genes[np.isfinite(sample[fit.genes])]
+def straighten(sample: np.ndarray, shared: SharedGenes) -> np.ndarray:
+    """M and A mean something only for a sample that is already in the training's units."""
+    known = shared.profile[np.isfinite(sample[shared.profile])]
     if len(known) < 4 * _FOLDS or np.ptp(sample[known]) == 0:
         return sample
-    # M and A mean something only once both profiles are in the same units.
-    mean = shared.mean[known]
-    spread = np.sqrt(mean.var() + np.mean(shared.spread[known] ** 2))
-    sample = (sample - sample[known].mean()) * (spread / sample[known].std()) + mean.mean()
-    m, a = sample - shared.mean, (sample + shared.mean) / 2
+    m, a = sample - shared.genes.level, (sample + shared.genes.level) / 2
     known = known[np.argsort(a[known])]
     return sample - _smooth(a[known], m[known], _best_span(a[known], m[known]), a)
 

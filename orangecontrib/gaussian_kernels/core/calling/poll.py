@@ -1,131 +1,100 @@
-"""One panel's look at new data: values aligned, votes counted, doubts measured."""
+"""One panel's look at new data: values aligned, evidence weighed, signs of doubt measured."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
+from typing import TypeVar
 
 import numpy as np
-from scipy.special import softmax
 
 from ..data.treatment import Treatment
-from ..predictors.predictor import Election
-from ..threads import Progress, thread_map
-from .alignment import Align, choose_alignment
-from .election import contenders, elect
-from .panel import Panel
+from ..threads import Progress, no_progress, thread_map
+from .align import Align, Alignment, Placed
+from .election import tally
+from .likeness import Likeness
 from .repeats import Recogniser
 from .shared_genes import SharedGenes
-from .withholding import Likeness
+from .weighing import Weighing
 
-_CHUNK_VALUES = 4_000_000
+Result = TypeVar("Result")
+
+_CHUNK_VALUES = 1_000_000
+_LOWESS_CHUNK = 10  # samples; each takes long enough to report progress
 
 
 @dataclass(frozen=True, eq=False)
-class Counts:
+class Returns:
     """Every array has a row for each sample."""
 
-    before: np.ndarray  # x panel genes, as given
-    aligned: np.ndarray  # x panel genes, on the training scale
-    own: np.ndarray  # x predictors, like the next five
-    cast: np.ndarray
-    most_voted: np.ndarray
-    height_share: np.ndarray
-    standing: np.ndarray  # has enough of its genes
-    results: np.ndarray  # what the election compares
-    probabilities: np.ndarray  # x training classes
-    likeness: np.ndarray  # to this panel's winner
-    far: np.ndarray
+    results: np.ndarray  # x training classes, as log odds
+    clarity: np.ndarray  # log odds for a unit of evidence; vague panels have few
+    cast: np.ndarray  # x predictors: genes with a value
+    likeness: np.ndarray  # to the class with the highest result
+    moved: np.ndarray  # was not used as it came
+    lost: np.ndarray  # is flat, or off the scale with no cohort to say that this is usual
+    failed: np.ndarray
+    foreign: np.ndarray
     off_scale: np.ndarray
-    favours_absent: np.ndarray  # the curves prefer a class that has no predictor
     seen: np.ndarray  # is one of the training samples
 
 
 class Poll:
     def __init__(
         self,
-        panel: Panel,
         shared: SharedGenes,
-        election: Election,
         align: Align,
         treated: Treatment | None,
-        covered: set[str],
+        progress: Progress = no_progress,
     ) -> None:
-        """`covered` holds the classes that have a predictor in any panel."""
-        self.panel, self.shared = panel, shared
-        self.alignment = choose_alignment(shared, align, treated)
-        self.likeness = Likeness(shared)
-        self.recognise = Recogniser(shared)
-        self.absent = np.array([str(label) not in covered for label in panel.training.labels])
-        self.present = np.zeros(len(panel.genes), dtype=bool)
-        self.present[shared.in_panel] = True
-        self.muted = self._muted()
-        self.weights = panel.weights(election, self.present & ~self.muted)
-        self.sharpness = panel.sharpness(self.weights)
-
-    def _muted(self) -> np.ndarray:
-        """Genes that fail in an aligned cohort, in every predictor that has them."""
-        muted = self.present & (self.alignment.cohort is not None)
-        for genes in self.panel.members:
-            genes = genes[self.present[genes]]
-            if self.alignment.cohort and len(genes):
-                shared = np.searchsorted(self.shared.in_panel, genes)
-                muted[genes] &= self.alignment.cohort.failing(shared)
-        return muted
-
-    def count(self, progress: Progress) -> Counts:
-        n_samples = self.shared.data.shape[0]
-        step = 10 if self.alignment.per_sample else max(_CHUNK_VALUES // len(self.shared.roles), 1)
-        chunks = [slice(top, min(top + step, n_samples)) for top in range(0, n_samples, step)]
-        parts = thread_map(self._count, chunks, progress)
-        return Counts(
-            *(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Counts))
+        self.panel, self.shared = shared.panel, shared
+        self.alignment = Alignment(shared, align, treated)
+        self.weighing = Weighing(self.alignment, np.arange(len(shared.in_panel)))
+        self._likeness, self._recognise = Likeness(self.alignment), Recogniser(shared)
+        parts = self._in_chunks(self._count, progress)
+        self.returns = Returns(
+            *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Returns))
         )
 
-    def _count(self, rows: slice) -> Counts:
-        panel, alignment = self.panel, self.alignment
-        given, converted = self.shared.read(rows, alignment.conversion.apply)
-        aligned = alignment.align(converted)
-        before, values = self._on_panel(given), self._on_panel(aligned)
-        known = np.isfinite(values)
+    def given(self, rows: np.ndarray) -> np.ndarray:
+        """rows x panel genes, like `aligned`."""
+        return self.shared.on_panel(self.shared.read(rows))
 
-        readings = panel.read(self.voting(values))
-        tallies = panel.tallies(readings)
-        cast = np.column_stack([tally.cast for tally in tallies])
-        sizes = np.array([len(genes) for genes in panel.members])
-        having = np.column_stack([known[:, genes].sum(axis=1) for genes in panel.members])
-        standing = (2 * having >= sizes) & (having >= np.minimum(sizes, 2)) & (cast > 0)
-        height_share = np.column_stack([tally.height_share for tally in tallies])
-        by_class = panel.class_results(readings, self.weights, tallies)
-        shares = np.column_stack([tally.share for tally in tallies])
-        results = shares if self.weights is None else by_class[:, panel.codes]
-        winner = panel.codes[
-            elect(results, height_share, panel.codes, contenders(standing, cast)).winner
-        ]
+    def aligned(self, rows: np.ndarray) -> np.ndarray:
+        return np.vstack(self._in_chunks(lambda p: self.shared.on_panel(p.aligned), rows=rows))
 
-        favours_absent = np.zeros(len(values), dtype=bool)
-        if self.absent.any():
-            evidence = readings.weighted(np.ones(len(panel.genes)))
-            own = evidence[np.arange(len(winner)), winner]
-            favours_absent = evidence[:, self.absent].max(axis=1) >= own
-        return Counts(
-            before,
-            values,
-            np.column_stack([tally.own for tally in tallies]),
-            cast,
-            np.column_stack([tally.most_voted for tally in tallies]),
-            height_share,
-            standing,
+    def contributions(self, rows: np.ndarray) -> np.ndarray:
+        """rows x panel genes x training classes. Over genes they add up to the results."""
+        return self.shared.on_panel(self.weighing.contributions(self.alignment.place(rows)), 0)
+
+    def tally(self, progress: Progress = no_progress) -> np.ndarray:
+        """See `election.tally`. Reading every curve takes longer than all the rest."""
+        parts = self._in_chunks(
+            lambda p: tally(self.panel, self.shared.on_panel(p.aligned)), progress
+        )
+        return np.concatenate(parts, axis=1)
+
+    def _in_chunks(
+        self,
+        work: Callable[[Placed], Result],
+        progress: Progress = no_progress,
+        rows: np.ndarray | None = None,
+    ) -> list[Result]:
+        rows = np.arange(self.shared.data.shape[0]) if rows is None else rows
+        step = max(_CHUNK_VALUES // len(self.shared.genes), 1)
+        step = _LOWESS_CHUNK if self.alignment.align == "sample" else step
+        chunks = np.array_split(rows, len(rows) // (step + 1) + 1)
+        return thread_map(lambda chunk: work(self.alignment.place(chunk)), chunks, progress)
+
+    def _count(self, placed: Placed) -> Returns:
+        results, clarity = self.weighing.results(placed)
+        return Returns(
             results,
-            softmax(self.sharpness * by_class, axis=1),
-            self.likeness(aligned, winner),
-            self.likeness.far(aligned, winner),
-            alignment.fit.misfit(aligned) > alignment.fit.limit(),
-            favours_absent,
-            self.recognise(converted),
+            clarity,
+            self.panel.count(np.isfinite(self.shared.on_panel(placed.aligned))),
+            self._likeness(placed, results.argmax(axis=1)),
+            placed.offsets > 0,
+            placed.flat | ((placed.offsets > 0) & (self.alignment.cohort is None)),
+            placed.failed,
+            placed.foreign,
+            placed.off_scale,
+            self._recognise(placed.converted),
         )
-
-    def voting(self, aligned: np.ndarray) -> np.ndarray:
-        return np.where(self.muted, np.nan, aligned)
-
-    def _on_panel(self, shared_values: np.ndarray) -> np.ndarray:
-        values = np.full((len(shared_values), len(self.present)), np.nan)
-        values[:, self.present] = shared_values[:, : len(self.shared.in_panel)]
-        return values

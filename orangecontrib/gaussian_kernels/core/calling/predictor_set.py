@@ -8,18 +8,15 @@ from typing import Any
 from ..genes.names import numbered
 from ..predictors import storage
 from ..predictors.decoding import decode
-from ..predictors.predictor import Election, Predictor, Validation, panel_id
-from ..predictors.record import Training
-from .prediction import Prediction, predict
+from ..predictors.predictor import Election, Gene, Predictor, Validation, panel_id
+from .prediction import predict
+from .result import Prediction
 
 
 class PredictorSet:
     def __init__(self, predictors: Iterable[Predictor] = ()) -> None:
-        """Predictors of one name are numbered. Those of one study share the first one's record."""
-        records: dict[str, Training] = {}
-        predictors = [
-            replace(p, training=records.setdefault(p.training.id, p.training)) for p in predictors
-        ]
+        """Predictors of one name are numbered."""
+        predictors = list(predictors)
         names = numbered([predictor.name for predictor in predictors])
         self.predictors = tuple(
             p if p.name == name else replace(p, name=name)
@@ -34,6 +31,10 @@ class PredictorSet:
 
     def __getitem__(self, index: int) -> Predictor:
         return self.predictors[index]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the predictor file, so it outlasts changes to the code."""
+        return PredictorSet.from_json, (storage.encode(self.predictors, self.validation),)
 
     def __add__(self, other: Iterable[Predictor]) -> "PredictorSet":
         return PredictorSet((*self, *other))
@@ -60,12 +61,20 @@ class PredictorSet:
         return predict(self.active, X, genes, election=election or self.election, **options)
 
     def without_samples(self) -> "PredictorSet":
-        """The same predictors without the training samples' names and annotations."""
-        bare = {p.training.id: replace(p.training, samples={}) for p in self}
-        return PredictorSet(replace(p, training=bare[p.training.id]) for p in self)
+        """The same predictors with curves and summaries only."""
+        bare = {id(p.training): replace(p.training, samples=None) for p in self}
+        genes = {id(gene): gene for predictor in self for gene in predictor.genes}
+        genes = {
+            key: Gene(g.name, g.annotations, g.curves, g.summary, g.scores)
+            for key, g in genes.items()
+        }
+        return PredictorSet(
+            replace(p, training=bare[id(p.training)], genes=tuple(genes[id(g)] for g in p.genes))
+            for p in self
+        )
 
     def save(self, path: str | PathLike[str], *, sample_names: bool = False) -> None:
-        """Write JSON. Sample names and annotations may identify patients and are left out."""
+        """Write JSON. The samples' values and annotations are kept only with `sample_names`."""
         storage.write(path, self.to_json(sample_names=sample_names))
 
     def to_json(self, *, sample_names: bool = False) -> str:

@@ -1,45 +1,49 @@
 """Recognise training samples among new ones by their values."""
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy.special import gammaincc
 
-from ..predictors.signatures import SIGNATURE_GENES, signatures, standardised
 from .shared_genes import SharedGenes
 
-_SAME_VALUE = 0.06  # SDs; wider than the rounding of the reference
-_SAME_SIGNATURE = 5e-5
-_FEWEST_DIFFERENT = 3  # values, below which two samples agree by chance
+_GENES = 24
+_NEAR = 0.02  # of a kernel's width: wider than the rounding in a file
+_BY_CHANCE = 1e-7
 
 
 class Recogniser:
-    """Compares whole values with the kept rows or, for a large study, signatures with all rows'."""
+    """By the training's signatures, or by hits on the curves' centres, where their genes are absent."""
 
     def __init__(self, shared: SharedGenes) -> None:
-        training = shared.training
+        self.signatures, self.n_trained = shared.training.signatures, sum(shared.training.sizes)
         column = {name: index for index, name in enumerate(shared.names)}
-        names = training.reference.genes[:SIGNATURE_GENES]
-        self.by_signature = len(training.signatures) > 0 and all(name in column for name in names)
-        if self.by_signature:
-            self.genes = np.array([column[name] for name in names], dtype=int)
-            self.kept = training.reference.values[:, : len(names)]
-            known, self.tolerance = training.signatures, _SAME_SIGNATURE
-        else:
-            self.genes = np.flatnonzero(shared.n_columns == 1)[:SIGNATURE_GENES]
-            self.kept = shared.rows[:, self.genes]
-            known = standardised(self.kept, self.kept)
-            # With few genes, only exact agreement is unlikely by chance.
-            self.tolerance = _SAME_VALUE if len(self.genes) >= 12 else 1e-7
-        # Even one gene tells, if no two training samples agree in it.
-        unique = len(np.unique(known, axis=0)) == len(known) if len(self.genes) else False
-        self.fewest = 1 if unique and len(self.genes) < _FEWEST_DIFFERENT else _FEWEST_DIFFERENT
-        self.tree = KDTree(known) if len(self.genes) >= self.fewest else None
+        wanted = self.signatures.genes
+        self.signed = [column[name] for name in wanted] if set(wanted) <= set(column) else []
+        curves = [shared.panel.genes[gene].curves for gene in shared.in_panel[:_GENES]]
+        self.centres = {
+            gene: (np.unique(one.centres), one.width)
+            for gene, one in enumerate(curves)
+            if not one.merged
+        }
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Marks the training samples among rows of the shared genes."""
-        if self.tree is None:
-            return np.zeros(len(values), dtype=bool)
-        new = values[:, self.genes]
-        different = np.count_nonzero(np.diff(np.sort(np.nan_to_num(new), axis=1)), axis=1) + 1
-        points = (signatures if self.by_signature else standardised)(new, self.kept)
-        distances, _ = self.tree.query(points, p=np.inf, distance_upper_bound=self.tolerance)
-        return np.isfinite(distances) & (different >= self.fewest)
+        known = self._on_centres(values)
+        return known | self.signatures.known(values[:, self.signed]) if self.signed else known
+
+    def _on_centres(self, values: np.ndarray) -> np.ndarray:
+        """Fisher's test that every value lies closer to a centre than a new one would."""
+        surprise, tests = np.zeros(len(values)), np.zeros(len(values))
+        near = np.ones(len(values), dtype=bool)
+        for gene, (centres, width) in self.centres.items():
+            column = values[:, gene]
+            after = np.searchsorted(centres, column)
+            around = centres[np.clip([after - 1, after], 0, len(centres) - 1)]
+            gap = np.abs(around - column).min(axis=0)
+            known = np.isfinite(gap)
+            near &= ~known | (gap <= _NEAR * width)
+            # Values that repeat, as zeros and small counts do, are hit by chance.
+            if 2 * len(centres) > self.n_trained:
+                spacing = np.median(np.diff(centres))
+                surprise[known] -= np.log(np.clip(gap[known] / spacing, 1e-9, 1))
+                tests += known
+        return near & (tests > 0) & (gammaincc(np.maximum(tests, 1), surprise) < _BY_CHANCE)

@@ -75,17 +75,22 @@ class Classes:
         """The samples marked in `keep`, a mask over `rows`."""
         return Classes(self.labels, self.rows[keep], self.codes[keep])
 
-    @cached_property
-    def sampled(self) -> "Classes":
-        """All samples of a small study; of a large one, a seeded share of each class."""
-        if len(self.rows) <= SAMPLED_ROWS:
-            return self
-        rng = np.random.default_rng(0)
-        keep = np.zeros(len(self.rows), dtype=bool)
-        each = max(SAMPLED_ROWS // len(self.labels), RELIABLE_CLASS_SIZE)
-        for span in self.spans:
-            keep[span.start + rng.permutation(span.stop - span.start)[:each]] = True
-        return self.subset(keep)
+    def sampled(self, keys: np.ndarray) -> "Classes":
+        """All samples of a small study, and an even share of each class of a large one.
+
+        They come in the order of `keys`, one for each row of the table.
+        """
+        order = np.lexsort((keys[self.rows], self.codes))
+        if len(order) > SAMPLED_ROWS:
+            each = max(SAMPLED_ROWS // len(self.labels), RELIABLE_CLASS_SIZE)
+            count = np.minimum(self.sizes, each)
+            picks = zip(self.spans, self.sizes, count, strict=True)
+            order = order[
+                np.concatenate(
+                    [s.start + (np.arange(n) + 0.5) * size // n for s, size, n in picks]
+                ).astype(int)
+            ]
+        return Classes(self.labels, self.rows[order], self.codes[order])
 
     def shuffled(self, rng: np.random.Generator, strata: np.ndarray | None = None) -> "Classes":
         """Labels dealt out anew, within each stratum (one code a row of the table)."""
@@ -98,21 +103,30 @@ class Classes:
 
 def class_moments(values: np.ndarray, codes: np.ndarray, n_classes: int) -> tuple[np.ndarray, ...]:
     """Class means (classes x genes), residuals with gaps as 0, and pooled within-class SDs."""
-    known = np.isfinite(values)
-    filled = np.where(known, values, 0)
     members = np.eye(n_classes)[codes].T
-    counts = members @ known
-    overall = filled.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
-    means = np.where(counts > 0, members @ filled / np.maximum(counts, 1), overall)
-    residuals = (filled - means[codes]) * known
+    counts = members.sum(axis=1, keepdims=True)
+    gaps = ~np.isfinite(values)
+    if gappy := gaps.any():
+        values, counts = np.where(gaps, 0, values), members @ ~gaps
+    sums = members @ values
+    overall = sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+    means = np.where(counts > 0, sums / np.maximum(counts, 1), overall)
+    residuals = values - means[codes]
+    if gappy:
+        residuals[gaps] = 0
     freedom = np.maximum(counts.sum(axis=0) - n_classes, 1)
-    return means, residuals, np.sqrt((residuals**2).sum(axis=0) / freedom)
+    return means, residuals, np.sqrt(np.einsum("ij,ij->j", residuals, residuals) / freedom)
 
 
 def balance(codes: np.ndarray) -> np.ndarray:
     """Sample weights with mean 1 that give every class the same say."""
     sizes = np.bincount(codes)
     return len(codes) / np.count_nonzero(sizes) / sizes[codes]
+
+
+def class_key(label: Label) -> str:
+    """Equal for spellings of one class."""
+    return "".join(str(label).split()).casefold()
 
 
 def is_known(labels: np.ndarray) -> np.ndarray:

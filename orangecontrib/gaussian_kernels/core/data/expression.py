@@ -106,9 +106,33 @@ class Expression:
         """All samples' treated values in these genes. Sparse stays sparse."""
         return self.treatment.apply(self.X[:, genes], self.factors)
 
+    def row_keys(self, weights: np.ndarray) -> np.ndarray:
+        """A number for each sample that follows from its values, with a weight for each gene."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            keys = self.X @ weights.astype(np.result_type(self.X.dtype, np.float32))
+        for row in np.flatnonzero(~np.isfinite(keys)):
+            keys[row] = np.nansum(self.values(np.array([row]), slice(None)) * weights)
+        return keys
+
     def only_rows(self, rows: np.ndarray) -> "Expression":
         factors = None if self.factors is None else self.factors[rows]
         return replace(self, X=as_matrix(self.X[rows]), factors=factors)
+
+    def only_columns(self, genes: np.ndarray) -> "Expression":
+        """A copy that is quick to read by rows."""
+        part = self.X[:, genes].tocsr() if self.is_sparse else self.X.take(genes, axis=1)
+        return replace(self, X=part)
+
+    def keeping(self, genes: np.ndarray) -> "Expression":
+        """CSR as CSC with only these (ascending) genes' values, in their old columns."""
+        if not (self.is_sparse and self.X.format == "csr"):
+            return self
+        part = self.X[:, genes].tocsc()
+        lengths = np.zeros(self.shape[1] + 1, dtype=part.indptr.dtype)
+        lengths[genes + 1] = np.diff(part.indptr)
+        return replace(
+            self, X=sp.csc_array((part.data, part.indices, lengths.cumsum()), self.shape)
+        )
 
     def by_columns(self) -> "Expression":
         """The same values, laid out for reading many blocks of genes."""

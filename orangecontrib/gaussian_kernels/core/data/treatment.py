@@ -88,36 +88,49 @@ def depths(X: Any) -> np.ndarray:
 
 def recognise(X: Any) -> Kind:
     """Tell raw values from logged ones by their size, skew and wholeness."""
-    values = _some_values(X)
+    values = _usual_values(X)
+    mostly_zero = sp.issparse(X) or np.mean(values == 0) > 0.5 if len(values) else False
+    has_zeros = mostly_zero or np.count_nonzero(values == 0) > 0.01 * len(values)
+    if mostly_zero:
+        values = values[values != 0]
     if len(values) == 0:
         return "none"
     low, median, high = np.quantile(values, [0.01, 0.5, 0.99], method="nearest")
     # A long right tail that starts near zero: neither a log scale nor an offset gives one.
     skewed = high - median > 2.5 * (median - low) and high > 3 * abs(median)
-    dense = not sp.issparse(X)
     large = high > ABOVE_ANY_LOG
     if values.min() < 0:
-        return "intensities" if skewed and high > 10 * ABOVE_ANY_LOG and dense else "none"
-    has_zeros = sp.issparse(X) or np.mean(values == 0) > 0.01
+        return "intensities" if skewed and large and not mostly_zero else "none"
     whole = np.mean(values == np.rint(values)) > 0.999
     # Whole numbers below 10 are as likely grades or genotypes, unless most values are zero.
-    shallow = (sp.issparse(X) or median == 0) and values.max() > 2
-    if whole and (skewed or sp.issparse(X)) and (large or shallow):
+    if whole and ((skewed and large) or (mostly_zero and values.max() > 2)):
         if X.shape[1] >= MIN_GENES_FOR_DEPTH:
             return "counts"
         return "amounts" if large else "none"
-    if skewed and large:
+    if skewed and (large or (mostly_zero and values.max() > ABOVE_ANY_LOG)):
         return "amounts" if has_zeros or median < 2 * INTENSITY_FLOOR else "intensities"
     return "none"
 
 
-def _some_values(X: Any, limit: int = 50_000) -> np.ndarray:
-    """Known values from all over X; of a sparse matrix, the stored ones."""
+def _usual_values(X: Any, most_rows: int = 100, limit: int = 50_000) -> np.ndarray:
+    """Known values from all over X; of a sparse matrix, the stored ones.
+
+    Samples of a wholly other size than most are left out, so that one cannot decide for all.
+    """
     rng = np.random.default_rng(0)
     if sp.issparse(X):
         values = X.data if len(X.data) <= limit else X.data[rng.integers(len(X.data), size=limit)]
-    elif X.size <= limit:
-        values = X.ravel()
     else:
-        values = X[rng.integers(X.shape[0], size=limit), rng.integers(X.shape[1], size=limit)]
+        rows = spread_rows(X.shape[0], max(most_rows, limit // X.shape[1]))
+        values = X[np.ix_(rows, spread_rows(X.shape[1], limit // len(rows)))].astype(float)
+        sizes = np.abs(np.where(np.isfinite(values), values, 0)).max(axis=1)
+        if 0 < np.median(sizes) < ABOVE_ANY_LOG and np.mean(values == 0) < 0.5:
+            values = values[sizes <= ABOVE_ANY_LOG]
     return values[np.isfinite(values)].astype(float)
+
+
+def spread_rows(n_rows: int, most: int) -> np.ndarray:
+    """All rows, or a seeded sample of them."""
+    if n_rows <= most:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(0).choice(n_rows, most, replace=False))

@@ -1,5 +1,6 @@
 """The names and annotations of a study's genes."""
 
+import zlib
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
@@ -63,6 +64,11 @@ class Genes:
     def alphabetical(self) -> np.ndarray:
         """Each gene's place in alphabetical order."""
         return np.argsort(sorted(range(self._count), key=self.names.__getitem__))
+
+    @cached_property
+    def lots(self) -> np.ndarray:
+        """A random number for each gene that follows from its name."""
+        return np.array([zlib.crc32(name.encode(errors="replace")) for name in self.names])
 
     def annotations(self, gene: int) -> dict[str, str]:
         known = {} if self._annotations is None else self._annotations[gene]

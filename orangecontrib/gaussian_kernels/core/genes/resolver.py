@@ -33,6 +33,7 @@ class Match:
     how: str = ""
     ambiguous: tuple[str, ...] = ()  # different genes that fit equally well; none is used
     date_prone: bool = False  # missing, and the data hold names turned into dates
+    only_zeros: bool = False  # listed, but filled with zeros because it was not measured
 
 
 def base_names(names: Sequence[str]) -> list[str]:
@@ -78,8 +79,12 @@ class Resolver:
         mapping: Sequence[Sequence[str]] | None = None,
     ) -> None:
         """`mapping` has a row for each gene, with its different names in the columns."""
+        if annotations is not None and len(annotations) != len(genes):
+            raise ValueError(
+                f"There are {len(annotations)} annotations for {len(genes)} genes. Give one a gene."
+            )
         self.names = base_names(genes)
-        self.annotations = annotations or []
+        self.annotations = [] if annotations is None else annotations
         self.mapping = mapping
         self._indexes: dict[Callable[[str], str], dict[str, list[int]]] = {}
 

@@ -4,15 +4,19 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from ..data.classes import class_moments
-from ..scoring.scores import CLEAN, Scores
+from ..scoring.scores import Scores, area_distance
 
 MAX_GENES_PER_CLASS = 1_000
+DEFAULT_GENES_PER_CLASS = 100
 
-_CANDIDATES = 100  # or twice the panel's size, if that is more
+_CANDIDATES = 200  # or twice the panel's size, if that is more
+# A panel's first genes are picked one by one from the best, passing over repeats. For the later
+# ones the weights see to that. Changing these would change the panels of saved workflows.
+_BEST, _FEWEST_TURNS, _MOST_TURNS, _PICKS = 100, 10, 30, 300
 _WORTHY = 0.5  # a pick has at least this share of the best score left, copies aside
+_CLEAN = 0.75  # of its score that a gene must keep once the covariates are taken out
 _COPY = 0.9  # correlation with a picked gene from which a gene is its copy
 _DECISIVE = 8.0  # SDs between two classes past which more is hardly better
 
@@ -21,7 +25,7 @@ _DECISIVE = 8.0  # SDs between two classes past which more is hardly better
 class Recipe:
     """How genes are chosen automatically."""
 
-    genes_per_class: int = 10
+    genes_per_class: int = DEFAULT_GENES_PER_CLASS
     diverse: bool = True  # False takes the top of the list as it stands
     only_high: bool = False
     allowed: Collection[str] | None = None  # gene names; case and outer spaces do not matter
@@ -61,6 +65,9 @@ def _candidates(scores: Scores, recipe: Recipe) -> list[np.ndarray]:
     pools = []
     for code in range(scores.plain.shape[1]):
         among = usable & (scores.decisive[:, code] > 1e-4)
+        # A predictor weighs measured values, so it would lean on a gene that owes much to a batch.
+        clean = among & (scores.decisive[:, code] >= _CLEAN * scores.plain[:, code])
+        among = clean if clean.any() else among
         own = among & (
             scores.means.argmax(axis=1) == code if recipe.only_high else scores.belongs(code)
         )
@@ -71,59 +78,73 @@ def _candidates(scores: Scores, recipe: Recipe) -> list[np.ndarray]:
 
 
 def _pick(scores: Scores, pools: list[np.ndarray], size: int) -> list[np.ndarray]:
-    """The classes take turns, each picking what adds most against its least settled rivals."""
-    pickers = [_Picker(scores, code, pool) for code, pool in enumerate(pools)]
+    """The classes take turns, each picking what adds most against its least settled rivals.
+
+    Arrays are classes x candidates, with short pools padded by candidates that score below 0.
+    """
+    classes, longest = np.arange(len(pools)), max(map(len, pools))
+    if not longest:
+        return pools
+    genes = np.unique(np.concatenate(pools))
+    index = np.zeros((len(pools), longest), dtype=int)
+    left = np.full(index.shape, -1.0)
+    for code, pool in enumerate(pools):
+        index[code, : len(pool)] = np.searchsorted(genes, pool)
+        left[code, : len(pool)] = scores.decisive[pool, code]
+    separation, toward, residuals = _separations(scores, genes, index)
+
     settled = np.zeros((len(pools), len(pools)))  # squared distances that the picks give
-    residuals = np.hstack([picker.residuals for picker in pickers])
-    owner = np.repeat(np.arange(len(pools)), [len(pool) for pool in pools])
-    repeats = np.zeros(len(owner))  # each candidate's highest correlation with a pick
-    for turn in range(size):
-        for code, picker in enumerate(pickers):
-            if turn < len(pools[code]):
-                own, rivals = owner == code, picker.rivals
-                distance = np.sqrt(settled[code, rivals] + settled[rivals, code])
-                best = picker.take(np.exp(distance.min() - distance), repeats[own])
-                settled[code, rivals] += picker.separation[:, best] ** 2 * (1 - repeats[own][best])
-                # What leans away from another class repeats what leans toward this one.
-                correlations = picker.residuals[:, best] @ residuals * (2 * own - 1)
-                repeats = np.clip(correlations, repeats, 1)
-    return [pool[np.array(p.picked, dtype=int)] for pool, p in zip(pools, pickers, strict=True)]
+    repeats = np.zeros(index[:, :_BEST].shape)  # each one's highest correlation with a pick
+    leaders, places = np.unique(index[:, :_BEST], return_inverse=True)
+    leading, places = residuals[leaders], places.reshape(repeats.shape)
+    others = np.where(np.eye(len(pools)), np.inf, 0)
+    picks: list[list[int]] = [[] for _ in pools]
+
+    def gains(code: int) -> np.ndarray:
+        distance = np.sqrt(settled[code] + settled[:, code]) + others[code]
+        return separation[code] @ np.exp(distance.min() - distance).astype(np.float32)
+
+    for turn in range(min(size, int(np.clip(_PICKS // len(pools), _FEWEST_TURNS, _MOST_TURNS)))):
+        for code in classes[[turn < len(pool) for pool in pools]]:
+            scores_left, repeated = left[code, :_BEST], repeats[code, :_BEST]
+            fresh = scores_left[(repeated < _COPY) & (scores_left > 0)]
+            worthy = scores_left >= _WORTHY * (fresh if len(fresh) else scores_left).max()
+            best = int(np.where(worthy, gains(code)[:_BEST] * (1 - repeated) ** 0.25, -1).argmax())
+            picks[code].append(best)
+            left[code, best] = -1
+            settled[code] += separation[code, best] ** 2 * (1 - repeated[best])
+            # What leans away from another class repeats what leans toward this one.
+            sides = (
+                np.where(classes == code, 1, -1)[:, None] * toward[code, best] * toward[:, :_BEST]
+            )
+            correlations = (leading @ residuals[index[code, best]])[places] * sides
+            np.clip(correlations, repeats, 1, out=repeats)
+    rest = (np.argsort(np.where(left[c] > 0, -gains(c), 1), kind="stable") for c in classes)
+    orders = (np.r_[first, then].astype(int) for first, then in zip(picks, rest, strict=True))
+    return [pool[row[: min(size, len(pool))]] for pool, row in zip(pools, orders, strict=True)]
 
 
-class _Picker:
-    def __init__(self, scores: Scores, code: int, pool: np.ndarray) -> None:
-        self.separation, self.residuals = _separations(scores, code, pool)
-        self.rivals = np.arange(scores.plain.shape[1]) != code
-        self.scores_left = scores.decisive[pool, code].copy()
-        self.picked: list[int] = []
-
-    def take(self, need: np.ndarray, repeats: np.ndarray) -> int:
-        left = self.scores_left
-        fresh = left[(repeats < _COPY) & (left > 0)]
-        worthy = left >= _WORTHY * (fresh if len(fresh) else left).max()
-        best = int(np.where(worthy, need @ self.separation * (1 - repeats) ** 0.25, -1).argmax())
-        self.picked.append(best)
-        left[best] = -1
-        return best
-
-
-def _separations(scores: Scores, code: int, pool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Distances in SDs (rivals x genes), and unit residuals that point toward the class."""
-    rows = scores.study.classes.sampled
-    values = scores.study.as_predicted(rows.rows, pool)
+def _separations(scores: Scores, genes: np.ndarray, index: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Candidates' distances from each rival in SDs, their sides, and the genes' unit residuals."""
+    rows = scores.study.sampled
+    values = scores.study.as_predicted(rows.rows, genes)
     means, residuals, spread = class_moments(values, rows.codes, len(rows.labels))
-    gaps = np.delete(means[code] - means, code, axis=0)
     # A spread far below the usual one is mostly luck, and does not carry over to new samples.
-    moderated = np.maximum((2 * spread + scores.usual_spread) / 3, 1e-300)
-    score = scores.decisive[pool, code]
-    by_means = np.abs(gaps) * score / scores.plain[pool, code]
+    unit = np.maximum((2 * spread + scores.usual_spread) / 3, 1e-300) * _DECISIVE
+    standard = ((means - means.mean(axis=0)) / unit).T.astype(np.float32)
+    own = index, np.arange(len(index))[:, None]
+    score = np.nan_to_num(scores.decisive[genes][own])
+    adjusted = score / np.maximum(np.nan_to_num(scores.plain[genes][own]), 1e-9)
+    by_means = np.abs(standard[own][:, :, None] - standard[index])
+    by_means *= adjusted[:, :, None]
     # A split marker has no gap between means; its area gives the distance.
-    by_area = 2 * ndtri((1 + np.minimum(score, CLEAN)) / 2) * spread
-    by_area[[gene in scores.study.genes.repeats for gene in pool]] = 0  # scored for one column
-    separation = _DECISIVE * np.tanh(np.maximum(by_means, by_area) / moderated / _DECISIVE)
+    single = np.array([gene not in scores.study.genes.repeats for gene in genes])
+    by_area = area_distance(score) * (single * spread / unit)[index]
+    np.maximum(by_means, by_area[:, :, None].astype(np.float32), out=by_means)
     length = np.maximum(np.linalg.norm(residuals, axis=0), 1e-300)
-    toward = np.where(gaps.sum(axis=0) < 0, -1, 1)
-    return separation, (residuals * toward / length).astype(np.float32)
+    toward = np.where(standard[own] < 0, np.float32(-1), np.float32(1))
+    unit_residuals = np.ascontiguousarray((residuals / length).T, dtype=np.float32)
+    return _DECISIVE * np.tanh(by_means, out=by_means), toward, unit_residuals
 
 
 def stand_ins(scores: Scores, code: int, genes: np.ndarray, count: int) -> np.ndarray:
@@ -131,7 +152,7 @@ def stand_ins(scores: Scores, code: int, genes: np.ndarray, count: int) -> np.nd
     among = np.nan_to_num(scores.decisive[:, code]) > 1e-4
     among[genes] = False
     pool = scores.order(code, among, _CANDIDATES)
-    rows = scores.study.classes.sampled
+    rows = scores.study.sampled
     values = scores.study.data.values(rows.rows, np.r_[genes, pool])
     _, centred, spread = class_moments(values, np.zeros(len(values), int), 1)
     unit = centred / np.maximum(spread, 1e-300)

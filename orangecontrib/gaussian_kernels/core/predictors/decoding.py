@@ -8,11 +8,13 @@ import numpy as np
 
 from ..data.treatment import KINDS, Treatment
 from ..scoring.curves import Curves
+from . import version_1
+from .fields import LARGEST, annotations, counts, get, number, numbers, require
 from .predictor import ELECTIONS, Gene, Predictor, Validation
-from .record import Reference, Training
-from .storage import FORMAT, VERSION, checksum
-
-_LARGEST = 1e100  # squares of stored numbers must stay finite
+from .record import Reference, Rehearsal, Samples, Training
+from .signatures import Signatures
+from .storage import FORMAT, SCORE_STEPS, VERSION, checksum
+from .summaries import FIRST_MEAN, MOST_AXES, Summaries
 
 
 def decode(text: str) -> list[Predictor]:
@@ -28,141 +30,138 @@ def decode(text: str) -> list[Predictor]:
     if isinstance(version, int) and version > VERSION:
         raise ValueError(f"The file has format version {version}. Update the add-on to open it.")
     try:
-        _require(version == VERSION, "version")
-        trainings = {t.id: t for t in map(_decode_training, _get(document, "trainings", list))}
-        validation = _decode_validation(document["validation"])
-        items = _get(document, "predictors", list)
-        predictors = [_decode_predictor(item, trainings, validation) for item in items]
+        require(version in (1, VERSION), "version")
+        predictors = from_document(document)
         if document["checksum"] != checksum(document):
             raise ValueError("it was changed after it was saved")
         return predictors
     except KeyError as error:
         raise ValueError(f"The predictor file is damaged: {error} is missing.") from None
-    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+    except (TypeError, ValueError, IndexError, OverflowError, RecursionError) as error:
         raise ValueError(f"The predictor file is damaged: {error}.") from None
 
 
-def _require(holds: Any, what: str) -> None:
-    if not holds:
-        raise ValueError(f"'{what}' is not as it should be")
+def from_document(document: dict[str, Any]) -> list[Predictor]:
+    if document["version"] == 1:
+        document = version_1.migrated(document)
+    trainings = [_training(item) for item in get(document, "trainings", list)]
+    validation = document["validation"] and _validation(document["validation"])
+    return [_predictor(item, trainings, validation) for item in get(document, "predictors", list)]
 
 
-def _get(item: Any, key: str, kind: Any, of: Any = None) -> Any:
-    """A field of the given type; `of` is the type of a list's items or a dict's values."""
-    value = item[key]
-    _require(isinstance(value, kind), key)
-    if of:
-        _require(all(isinstance(x, of) for x in (value.values() if kind is dict else value)), key)
-    return value
+def _validation(item: Any) -> Validation:
+    error, low, high = (number(item, key) for key in ("error", "low", "high"))
+    panel, method = get(item, "panel", str), get(item, "method", str)
+    return Validation(panel, error, low, high, method, get(item, "outdated", bool))
 
 
-def _array(item: Any, key: str, *shape: int, gaps: bool = False) -> np.ndarray:
-    """Numbers of this shape, where -1 stands for any length."""
-    array = np.array(item[key], dtype=float)
-    if not array.size and 0 in shape:
-        return array.reshape(shape)
-    fits = array.ndim == len(shape) and all(
-        n in (-1, m) for n, m in zip(shape, array.shape, strict=True)
-    )
-    _require(fits and np.all((np.abs(array) < _LARGEST) | (gaps & np.isnan(array))), key)
-    return array
-
-
-def _counts(item: Any, key: str, *shape: int) -> np.ndarray:
-    array = _array(item, key, *shape)
-    _require(np.all((array >= 0) & (array < 2**31) & (array == np.rint(array))), key)
-    return array.astype(int)
-
-
-def _decode_validation(item: Any) -> Validation | None:
-    if item is None:
-        return None
-    error, low, high = (float(_array(item, key)) for key in ("error", "low", "high"))
-    return Validation(_get(item, "panel", str), error, low, high, _get(item, "method", str))
-
-
-def _decode_training(item: Any) -> Training:
-    labels = tuple(_get(item, "classes", list, str | int | float))
-    _require(len(set(labels)) == len(labels) > 1, "classes")
-    colors = tuple(_get(item, "colors", list, str))
-    _require(
-        len(colors) == len(labels) and all(re.fullmatch(r"(#[0-9a-fA-F]{6})?", c) for c in colors),
-        "colors",
-    )
-    codes = _counts(item, "row_classes", -1)
-    _require(
-        len(codes) and codes.max() == len(labels) - 1 and np.bincount(codes).min() > 1,
-        "row_classes",
-    )
-    _require(np.all(np.diff(codes) >= 0), "row_classes")
-    samples = _get(item, "samples", dict, list)
-    _require(all(len(_get(samples, key, list, str)) == len(codes) for key in samples), "samples")
-    kind = item["treatment"]["kind"]
-    depth = float(_array(item["treatment"], "depth")) if kind == "counts" else None
-    _require(kind in KINDS and (depth is None or depth > 0), "treatment")
-    discount = float(_array(item, "discount"))
-    _require(0 <= discount <= 1, "discount")
-    return Training(
-        _get(item, "id", str),
-        _get(item, "name", str),
-        _get(item, "class_name", str),
-        labels,
-        colors,
-        tuple(_counts(item, "sizes", len(labels)).tolist()),
-        int(_counts(item, "n_genes")),
-        Treatment(kind, depth),
-        codes,
-        _decode_reference(item["reference"], len(codes)),
-        _array(item, "signatures", 2, -1).T,
-        discount,
-        samples,
-    )
-
-
-def _decode_reference(item: Any, n_rows: int) -> Reference:
-    genes = tuple(_get(item, "genes", list, str))
-    annotations = _get(item, "annotations", list, dict)
-    texts = (text for known in annotations for text in known.values())
-    _require(
-        len(annotations) == len(genes) and all(isinstance(t, str) for t in texts), "annotations"
-    )
-    roles = _counts(item, "roles", len(genes))
-    _require(np.all(roles < 8), "roles")
-    return Reference(
-        genes, tuple(annotations), roles, _array(item, "values", len(genes), n_rows, gaps=True).T
-    )
-
-
-def _decode_predictor(
-    item: Any, trainings: dict[str, Training], validation: Validation | None
+def _predictor(
+    item: Any, trainings: list[tuple[Training, list[Gene]]], validation: Validation | None
 ) -> Predictor:
-    training = trainings[_get(item, "training", str)]
-    genes = tuple(_decode_gene(gene, training) for gene in _get(item, "genes", list))
-    _require(0 < len(genes) == len({gene.name for gene in genes}), "genes")
-    _require(item["class"] in training.labels, "class")
-    _require(item["election"] in ELECTIONS, "election")
+    training, known = trainings[int(counts(item, "training"))]
+    genes = tuple(known[gene] for gene in counts(item, "genes", -1).tolist())
+    require(0 < len(genes) == len({gene.name for gene in genes}), "genes")
+    require(item["class"] in training.labels, "class")
+    require(item["election"] in ELECTIONS, "election")
     return Predictor(
-        _get(item, "name", str),
+        get(item, "name", str),
         training.labels.index(item["class"]),
         genes,
         training,
-        _get(item, "enabled", bool),
-        _get(item, "hand_picked", bool),
+        get(item, "enabled", bool),
+        get(item, "hand_picked", bool),
         item["election"],
-        validation,
+        validation or None,
     )
 
 
-def _decode_gene(item: Any, training: Training) -> Gene:
-    width, centres = float(_array(item, "width")), _array(item, "centres", -1)
-    _require(len(centres) and np.all(np.diff(centres) >= 0), "centres")
-    _require(width > 1 / _LARGEST and np.ptp(centres) < 101 * width, "width")
-    counts = _counts(item, "counts", len(training.labels), len(centres)).T
-    _require(np.all((counts.sum(axis=0) > 0) & (counts.sum(axis=0) <= training.sizes)), "counts")
-    return Gene(
-        _get(item, "name", str),
-        _get(item, "annotations", dict, str),
-        Curves(width, centres, counts, _get(item, "merged", bool)),
-        _array(item, "values", len(training.codes), gaps=True),
-        tuple(_array(item, "scores", len(training.labels)).tolist()),
+def _training(item: Any) -> tuple[Training, list[Gene]]:
+    labels = tuple(get(item, "classes", list, str | int | float))
+    require(len(set(labels)) == len(labels) > 1, "classes")
+    colors = tuple(get(item, "colors", list, str))
+    well_formed = all(re.fullmatch(r"(#[0-9a-fA-F]{6})?", color) for color in colors)
+    require(len(colors) == len(labels) and well_formed, "colors")
+    sizes = counts(item, "sizes", len(labels))
+    require(sizes.min() > 0, "sizes")
+    rehearsal = Rehearsal(*(number(item["rehearsal"], key) for key in ("carry", "noise")))
+    require(rehearsal.carry > 0 and rehearsal.noise > 0, "rehearsal")
+    training = Training(
+        get(item, "id", str),
+        get(item, "edition", str),
+        get(item, "name", str),
+        get(item, "class_name", str),
+        labels,
+        colors,
+        tuple(sizes.tolist()),
+        int(counts(item, "n_genes")),
+        _treatment(item["treatment"]),
+        _reference(item["reference"], len(labels), number(item, "usual_spread")),
+        rehearsal,
+        _signatures(item["signatures"]),
+        None if item["samples"] is None else _samples(item["samples"], len(labels)),
     )
+    return training, _genes(item, training)
+
+
+def _treatment(item: Any) -> Treatment:
+    depth = number(item, "depth") if item["kind"] == "counts" else None
+    require(item["kind"] in KINDS and (depth is None or depth > 0), "treatment")
+    return Treatment(item["kind"], depth)
+
+
+def _reference(item: Any, n_classes: int, usual: float) -> Reference:
+    names = tuple(get(item, "names", list, str))
+    roles, table = counts(item, "roles", len(names)), numbers(item, "summaries", len(names), -1)
+    require(np.all(roles < 8), "roles")
+    require(usual >= 0 and 0 <= table.shape[1] - FIRST_MEAN - n_classes <= MOST_AXES, "summaries")
+    known, placing = tuple(annotations(item, len(names))), numbers(item, "placing", 2, 3)
+    return Reference(names, known, roles, Summaries(table, n_classes, usual), placing)
+
+
+def _signatures(item: Any) -> Signatures:
+    genes = tuple(get(item, "genes", list, str))
+    centre, unit = (numbers(item, key, len(genes)) for key in ("centre", "unit"))
+    require(np.all(unit > 0), "unit")
+    marks = numbers(item, "marks", -1, -1)
+    require(marks.shape[1] in (2, 6), "marks")
+    return Signatures(genes, centre, unit, marks)
+
+
+def _samples(item: Any, n_classes: int) -> Samples:
+    codes, known = counts(item, "classes", -1), get(item, "annotations", dict, list)
+    require(np.all(codes < n_classes), "classes")
+    require(all(len(get(known, key, list, str)) == len(codes) for key in known), "samples")
+    return Samples(codes, known)
+
+
+def _genes(owner: Any, training: Training) -> list[Gene]:
+    item, n_classes = owner["genes"], len(training.labels)
+    names = get(item, "names", list, str)
+    values: Any = [None] * len(names)
+    if training.samples:
+        values = numbers(
+            owner["samples"], "values", len(names), len(training.samples.codes), gaps=True
+        )
+    columns = (
+        annotations(item, len(names)),
+        _curves(item, len(names), n_classes),
+        numbers(item, "summaries", len(names), training.reference.summaries.table.shape[1]),
+        numbers(item, "scores", len(names), n_classes) / SCORE_STEPS,
+        values,
+    )
+    return [Gene(*fields) for fields in zip(names, *columns, strict=True)]
+
+
+def _curves(item: Any, n_genes: int, n_classes: int) -> list[Curves]:
+    lengths, widths = counts(item, "lengths", n_genes, n_classes), numbers(item, "widths", n_genes)
+    centres, weights = (
+        numbers(item, "centres", lengths.sum()),
+        counts(item, "counts", lengths.sum()),
+    )
+    require(np.all(lengths > 0) and np.all(weights > 0), "counts")
+    edges = np.cumsum(lengths.sum(axis=1))[:-1]
+    columns = np.split(centres, edges), np.split(weights, edges), lengths
+    merged = counts(item, "merged", n_genes).astype(bool).tolist()
+    curves = [Curves(*fields) for fields in zip(widths.tolist(), *columns, merged, strict=True)]
+    require(all(1 / LARGEST < c.width > np.ptp(c.centres) / 101 for c in curves), "widths")
+    return curves

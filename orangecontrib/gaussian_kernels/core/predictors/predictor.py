@@ -12,7 +12,13 @@ from ..scoring.curves import Curves
 from .record import Training
 
 Election = Literal["votes", "weighted"]
-ELECTIONS: tuple[Election, ...] = ("votes", "weighted")
+ELECTIONS: tuple[Election, ...] = ("weighted", "votes")  # in order of preference
+DEFAULT_ELECTION: Election = "weighted"
+
+
+def check_election(election: str) -> None:
+    if election not in ELECTIONS:
+        raise ValueError(f"The election must be 'votes' or 'weighted', not {election!r}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +26,14 @@ class Gene:
     name: str
     annotations: Mapping[str, str]
     curves: Curves
-    values: np.ndarray  # in the training record's kept rows
-    scores: tuple[float, ...]  # one a class
+    summary: np.ndarray  # its row of the training's `Summaries`
+    scores: np.ndarray  # one a class
+    values: np.ndarray | None = None  # in the training's `samples`, where those are kept
+
+    @property
+    def key(self) -> tuple[str, float]:
+        """Within a training, equal for equal curves."""
+        return self.name, self.curves.width
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,7 @@ class Validation:
     low: float
     high: float
     method: str
+    outdated: bool = False  # it was measured with the way of calling of an earlier release
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +56,7 @@ class Predictor:
     training: Training
     enabled: bool = True
     hand_picked: bool = False
-    election: Election = "votes"
+    election: Election = DEFAULT_ELECTION
     validation: Validation | None = None
 
     @property
@@ -68,7 +81,7 @@ class Predictor:
 def panel_id(predictors: Iterable[Predictor]) -> str:
     """Changes with anything that can change a call; names and order cannot."""
     parts = sorted(
-        repr((p.training.id, p.code, p.election, sorted((g.name, g.curves.width) for g in p.genes)))
+        repr((p.training.id, p.code, p.election, sorted(g.key for g in p.genes)))
         for p in predictors
     )
     return hashlib.sha1(repr(parts).encode(), usedforsecurity=False).hexdigest()[:16]

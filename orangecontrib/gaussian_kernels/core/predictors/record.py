@@ -1,39 +1,58 @@
-"""What predictors keep of their training data. Its size is bounded."""
+"""What predictors keep of their training data: summaries, and samples only on request."""
 
-import zlib
+import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..data.classes import RELIABLE_CLASS_SIZE, Label
 from ..data.treatment import Treatment
-from ..scoring.curves import rounded
-from ..scoring.scores import Scores
-from .choosing import Recipe, choose
-from .signatures import SIGNATURE_GENES, signatures
+from .signatures import Signatures
+from .summaries import Summaries
 
 # What a reference gene is kept for; one gene can serve several ends.
-BACKGROUND = 1  # taken blindly: shows whether new data are on the training scale
+BACKGROUND = 1  # taken blindly: shows a new sample's scale, and how far platforms differ
 VARIABLE = 2  # varies most: shows whether a sample resembles its class beyond the panel
 MARKER = 4  # sets classes apart: shows a new cohort's class mix
 
-_BACKGROUND_GENES, _VARIABLE_GENES, _MARKER_GENES, _MARKERS_PER_CLASS = 250, 400, 300, 50
-_LONGEST_IDENTIFIER = 30
-_MOST_SIGNATURES = 100_000
+# Fewer genes than this show no profile, and need not even share their units.
+ENOUGH_FOR_PROFILE = 30
+LEAST_CARRY = 0.01
+_WILD = 4.0  # SDs; a few genes beyond this say nothing of scale
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
+    """Genes that never vote, but show how new data compare with the training's."""
+
     genes: tuple[str, ...]
     annotations: tuple[Mapping[str, str], ...]
     roles: np.ndarray
-    values: np.ndarray  # kept rows x genes
+    summaries: Summaries
+    placing: np.ndarray  # see `usual_placing`
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """How a panel did on held-out samples, over what its own training samples promised."""
+
+    carry: float = 1.0  # the distance between classes
+    noise: float = 1.0  # the variance within them
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """The training samples that genes keep values of. These may identify patients."""
+
+    codes: np.ndarray  # each one's class, ascending
+    annotations: Mapping[str, Sequence[str]]  # the first holds names
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
     id: str  # equal for equal data, classes and treatment
+    edition: str  # equal where the reference is too; only such genes can be weighed together
     name: str
     class_name: str
     labels: tuple[Label, ...]
@@ -41,64 +60,49 @@ class Training:
     sizes: tuple[int, ...]
     n_genes: int
     treatment: Treatment
-    codes: np.ndarray  # the class of each kept row, ascending
     reference: Reference
-    signatures: np.ndarray  # of all rows, where only some are kept
-    # How much of the confidence on left-out heights survived choosing genes anew in folds.
-    discount: float = 1.0
-    samples: Mapping[str, Sequence[str]] = field(default_factory=dict)  # may identify patients
+    rehearsal: Rehearsal
+    signatures: Signatures
+    samples: Samples | None = None
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.id, self.edition
 
     def unreliable(self, code: int) -> bool:
         return self.sizes[code] < RELIABLE_CLASS_SIZE
 
 
-def record(scores: Scores, discount: float) -> Training:
-    study = scores.study
-    classes, notes, kept = study.classes, study.notes, study.classes.sampled
-    genes, roles = _reference_genes(scores)
-    values = rounded(study.data.values(kept.rows, genes), scores.spread[genes, 1] / 20)
-    annotations = tuple(
-        {
-            key: text
-            for key, text in study.genes.annotations(gene).items()
-            if len(text) <= _LONGEST_IDENTIFIER
-        }
-        for gene in genes
-    )
-    marks = np.empty((0, 2))
-    if kept is not classes:
-        first = study.data.values(classes.rows[:_MOST_SIGNATURES], genes[:SIGNATURE_GENES])
-        marks = signatures(first, values[:, :SIGNATURE_GENES]).round(5)
-    return Training(
-        study.fingerprint,
-        notes.name,
-        notes.class_name,
-        classes.labels,
-        tuple(notes.colors.get(label, "") for label in classes.labels),
-        tuple(classes.sizes.tolist()),
-        study.data.shape[1],
-        study.treatment,
-        kept.codes,
-        Reference(tuple(study.genes.names[gene] for gene in genes), annotations, roles, values),
-        marks,
-        discount,
-        {key: [str(column[row]) for row in kept.rows] for key, column in notes.samples.items()},
-    )
+def edition_of(reference_genes: Sequence[str]) -> str:
+    return hashlib.sha1(repr(tuple(reference_genes)).encode(), usedforsecurity=False).hexdigest()[
+        :8
+    ]
 
 
-def _reference_genes(scores: Scores) -> tuple[np.ndarray, np.ndarray]:
-    """Genes, the most variable first, and their roles. Column order plays no part."""
-    names = scores.study.genes.names
-    spread = scores.spread[:, 1]
-    usable = (spread > 0) & np.isfinite(scores.plain[:, 0])
-    usable[list(scores.study.genes.repeats)] = False
-    lots = np.array([zlib.crc32(name.encode(errors="replace")) for name in names])
-    by_lot = np.flatnonzero(usable)[np.argsort(lots[usable], kind="stable")]
-    by_spread = by_lot[np.argsort(-spread[by_lot].astype(np.float32), kind="stable")]
-    roles = np.zeros(len(names), dtype=int)
-    roles[by_lot[:_BACKGROUND_GENES]] |= BACKGROUND
-    roles[by_spread[:_VARIABLE_GENES]] |= VARIABLE
-    per_class = np.clip(_MARKER_GENES // scores.plain.shape[1], 1, _MARKERS_PER_CLASS)
-    roles[np.concatenate(choose(scores, Recipe(int(per_class)), complete=False))] |= MARKER
-    genes = by_spread[roles[by_spread] > 0]
-    return genes, roles[genes]
+def profile_genes(roles: np.ndarray) -> np.ndarray:
+    """The genes that a sample's scale is judged on: blind ones, if there are enough."""
+    background = np.flatnonzero(roles & BACKGROUND)
+    return background if len(background) >= ENOUGH_FOR_PROFILE else np.arange(len(roles))
+
+
+def placing(values: np.ndarray, genes: Summaries) -> np.ndarray:
+    """samples x 3: how far each is shifted, stretched and scattered from the profile."""
+    known = ~np.isnan(values)
+    count = np.maximum(known.sum(axis=1), 1)
+    unit = np.sqrt(np.mean(genes.reach**2))
+    level = (genes.level - genes.level.mean()) / unit
+    values = np.clip(np.nan_to_num((values - genes.level.mean()) / unit), -1e6, 1e6)
+    mean, usual_mean = values.sum(axis=1) / count, known @ level / count
+    variance = np.einsum("ij,ij->i", values, values) / count - mean**2
+    usual_variance = known @ (level**2 + (genes.total / unit) ** 2) / count - usual_mean**2
+    squares = np.minimum(((values - level) * known * (unit / genes.reach)) ** 2, _WILD**2)
+    expected = known @ (genes.total / genes.reach) ** 2
+    stretch = np.log((variance.clip(0) + 1e-3) / (usual_variance.clip(0) + 1e-3)) / 2
+    scatter = np.log((squares.sum(axis=1) + 1e-3) / (expected + 1e-3)) / 2
+    return np.column_stack([mean - usual_mean, stretch, scatter])
+
+
+def usual_placing(values: np.ndarray, genes: Summaries) -> np.ndarray:
+    """2 x 3: the middle and SD of the training samples' `placing`, a few odd ones aside."""
+    low, high = np.quantile(placing(values, genes), [0.05, 0.95], axis=0)
+    return np.array([(low + high) / 2, (high - low) / 3.29])

@@ -13,11 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from .predictor import Predictor, Validation
+from .fields import packed
+from .predictor import Gene, Predictor, Validation
 from .record import Training
 
-FORMAT, VERSION = "gaussian-kernels-predictors", 1
-MAX_BYTES = 200_000_000
+FORMAT, VERSION = "gaussian-kernels-predictors", 2
+MAX_BYTES = 1_000_000_000
+SCORE_STEPS = 10_000
 
 
 def write(path: str | PathLike[str], text: str) -> None:
@@ -38,7 +40,7 @@ def write(path: str | PathLike[str], text: str) -> None:
 
 def read(path: str | PathLike[str]) -> str:
     if Path(path).stat().st_size > MAX_BYTES:
-        raise ValueError(f"This is no predictor file: it is over {MAX_BYTES // 10**6} MB.")
+        raise ValueError(f"This is no predictor file: it is over {MAX_BYTES // 10**6:,} MB.")
     try:
         return Path(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -46,17 +48,32 @@ def read(path: str | PathLike[str]) -> str:
 
 
 def encode(predictors: Sequence[Predictor], validation: Validation | None) -> str:
-    trainings: dict[str, Training] = {}
+    trainings: dict[tuple[Any, ...], Training] = {}
+    genes: dict[tuple[Any, ...], dict[tuple[str, float], Gene]] = {}
     for predictor in predictors:
-        trainings.setdefault(predictor.training.id, predictor.training)
+        trainings.setdefault(_record(predictor), predictor.training)
+        own = genes.setdefault(_record(predictor), {})
+        own |= {gene.key: gene for gene in predictor.genes}
+    places = {record: {key: i for i, key in enumerate(own)} for record, own in genes.items()}
     document = {
         "format": FORMAT,
         "version": VERSION,
         "validation": validation and asdict(validation),
-        "predictors": [_encode_predictor(predictor) for predictor in predictors],
-        "trainings": [_encode_training(training) for training in trainings.values()],
+        "predictors": [
+            _predictor(p, list(trainings).index(_record(p)), places[_record(p)]) for p in predictors
+        ],
+        "trainings": [_training(t, list(genes[key].values())) for key, t in trainings.items()],
     }
-    return _pretty(document | {"checksum": checksum(document)}) + "\n"
+    text = _pretty(document | {"checksum": checksum(document)}) + "\n"
+    if len(text.encode()) > MAX_BYTES:
+        raise ValueError(
+            f"These predictors would take over {MAX_BYTES // 10**6:,} MB. Use fewer genes a class."
+        )
+    return text
+
+
+def _record(predictor: Predictor) -> tuple[Any, ...]:
+    return *predictor.training.key, predictor.training.samples is None
 
 
 def checksum(document: dict[str, Any]) -> str:
@@ -73,48 +90,30 @@ def _pretty(item: Any, indent: str = "") -> str:
     if isinstance(item, dict) and any(isinstance(value, dict | list) for value in item.values()):
         lines = [f"{inner}{_pretty(key)}: {_pretty(value, inner)}" for key, value in item.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(item, list) and item and isinstance(item[0], dict | list):
+    if isinstance(item, list) and item and isinstance(item[0], dict | list) and any(item):
         return "[\n" + ",\n".join(inner + _pretty(part, inner) for part in item) + f"\n{indent}]"
     return json.dumps(item, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
 
-def _plain(array: np.ndarray) -> list[Any]:
-    """Nested lists with null for a gap, and whole numbers without their ".0"."""
-    cells = array.astype(object)
-    whole = (array == np.rint(array)) & (np.abs(array) < 2**53)
-    cells[whole] = array[whole].astype(np.int64)
-    cells[np.isnan(array)] = None
-    return cells.tolist()
-
-
-def _encode_predictor(predictor: Predictor) -> dict[str, Any]:
+def _predictor(
+    predictor: Predictor, training: int, places: dict[tuple[str, float], int]
+) -> dict[str, Any]:
     return {
         "name": predictor.name,
         "class": predictor.label,
-        "training": predictor.training.id,
+        "training": training,
         "enabled": predictor.enabled,
         "hand_picked": predictor.hand_picked,
         "election": predictor.election,
-        "genes": [
-            {
-                "name": gene.name,
-                "annotations": dict(gene.annotations),
-                "scores": list(gene.scores),
-                "width": gene.curves.width,
-                "merged": gene.curves.merged,
-                "centres": _plain(gene.curves.centres),
-                "counts": gene.curves.counts.T.tolist(),
-                "values": _plain(gene.values),
-            }
-            for gene in predictor.genes
-        ],
+        "genes": [places[gene.key] for gene in predictor.genes],
     }
 
 
-def _encode_training(training: Training) -> dict[str, Any]:
-    reference = training.reference
+def _training(training: Training, genes: Sequence[Gene]) -> dict[str, Any]:
+    reference, signatures, samples = training.reference, training.signatures, training.samples
     return {
         "id": training.id,
+        "edition": training.edition,
         "name": training.name,
         "class_name": training.class_name,
         "classes": list(training.labels),
@@ -122,14 +121,41 @@ def _encode_training(training: Training) -> dict[str, Any]:
         "sizes": list(training.sizes),
         "n_genes": training.n_genes,
         "treatment": asdict(training.treatment),
-        "discount": training.discount,
-        "row_classes": training.codes.tolist(),
-        "samples": {key: list(texts) for key, texts in training.samples.items()},
+        "rehearsal": asdict(training.rehearsal),
+        "usual_spread": reference.summaries.usual,
+        "genes": _genes(genes),
         "reference": {
-            "genes": list(reference.genes),
+            "names": list(reference.genes),
             "annotations": [dict(known) for known in reference.annotations],
-            "roles": reference.roles.tolist(),
-            "values": _plain(reference.values.T),
+            "roles": packed(reference.roles),
+            "summaries": packed(reference.summaries.table),
+            "placing": reference.placing.tolist(),
         },
-        "signatures": _plain(training.signatures.T),
+        "signatures": {
+            "genes": list(signatures.genes),
+            "centre": packed(signatures.centre),
+            "unit": packed(signatures.unit),
+            "marks": packed(signatures.marks),
+        },
+        "samples": samples
+        and {
+            "classes": samples.codes.tolist(),
+            "annotations": {key: list(texts) for key, texts in samples.annotations.items()},
+            "values": packed([gene.values for gene in genes]),
+        },
+    }
+
+
+def _genes(genes: Sequence[Gene]) -> dict[str, Any]:
+    curves = [gene.curves for gene in genes]
+    return {
+        "names": [gene.name for gene in genes],
+        "annotations": [dict(gene.annotations) for gene in genes],
+        "scores": packed(np.rint(np.array([gene.scores for gene in genes]) * SCORE_STEPS)),
+        "summaries": packed([gene.summary for gene in genes]),
+        "widths": packed([one.width for one in curves]),
+        "merged": packed([one.merged for one in curves]),
+        "lengths": packed([one.lengths for one in curves]),
+        "centres": packed(np.concatenate([one.centres for one in curves])),
+        "counts": packed(np.concatenate([one.counts for one in curves])),
     }

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..threads import Progress, no_progress, thread_map
 from . import areas
@@ -68,6 +69,11 @@ class Scores:
         # Rounding keeps float noise, which follows the column order, from deciding.
         names = self.study.genes.alphabetical[genes]
         return genes[np.lexsort((names, -distance.round(3), -key[genes].round(4)))][:top]
+
+
+def area_distance(area: np.ndarray) -> np.ndarray:
+    """The distance in SDs at which two normal curves leave each other this area."""
+    return 2 * ndtri((1 + np.minimum(area, CLEAN)) / 2)
 
 
 def area_scores(

@@ -75,18 +75,23 @@ class Study:
         values = self.data.values(rows, np.array([g for group in groups for g in group], dtype=int))
         return group_means(values, np.array([len(group) for group in groups]))
 
-    def compact(self, classes: Classes) -> "Study":
-        """For some of the samples; a sparse matrix is cut to them, to be quick to read again."""
-        if not self.data.is_sparse or self.covariates:
-            return self.with_classes(classes)
-        data = self.data.only_rows(classes.rows).by_columns()
-        return replace(self, data=data, classes=replace(classes, rows=np.arange(len(classes.rows))))
+    def for_genes(self, genes: np.ndarray) -> "Study":
+        """The same study, quick to read in these genes; a sparse matrix drops the others."""
+        wanted = [g for gene in genes for g in self.genes.repeats.get(gene, [gene])]
+        return replace(self, data=self.data.keeping(np.unique(wanted)))
+
+    @cached_property
+    def sampled(self) -> Classes:
+        """A bounded number of samples, in an order that their values give, not the table."""
+        return self.classes.sampled(self.data.row_keys(self.genes.lots / 2**32))
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes with the values, the labels, the genes or the treatment."""
         digest = hashlib.sha1(usedforsecurity=False)
-        digest.update(repr((self.classes.labels, self.treatment, self.genes.names)).encode())
+        # Saved predictors carry this, so its recipe must never change.
+        treatment = f"Treatment(kind={self.treatment.kind!r}, depth={self.treatment.depth!r})"
+        digest.update(f"({self.classes.labels!r}, {treatment}, {self.genes.names!r})".encode())
         X = self.data.X
         values = [X.data, X.indices, X.indptr] if self.data.is_sparse else X
         for parts in ((self.classes.rows, self.classes.codes), values):

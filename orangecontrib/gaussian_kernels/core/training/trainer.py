@@ -6,37 +6,39 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..calling.election import check_election
 from ..calling.predictor_set import PredictorSet
-from ..calling.weights import sharpness
-from ..data.classes import SAMPLED_ROWS, Label
+from ..data.classes import Label
 from ..data.expression import Expression
-from ..data.folds import assign_folds
 from ..data.treatment import Kind
-from ..predictors.choosing import MAX_GENES_PER_CLASS, Recipe, choose, stand_ins
-from ..predictors.predictor import Election, Gene, Predictor
-from ..predictors.record import Training, record
-from ..scoring.curves import rounded
+from ..predictors.choosing import (
+    DEFAULT_GENES_PER_CLASS,
+    MAX_GENES_PER_CLASS,
+    Recipe,
+    choose,
+    stand_ins,
+)
+from ..predictors.predictor import DEFAULT_ELECTION, Election, Gene, Predictor, check_election
+from ..predictors.record import Training
+from ..predictors.storage import SCORE_STEPS
+from ..scoring.curves import Curves, fit_curves
 from ..scoring.scores import Scores, score
 from ..scoring.study import Study
 from ..scoring.widths import Width
-from ..threads import Progress, no_progress, stage
-from .trial import Trial, fit_curves
-
-_REHEARSAL_FOLDS = 5
+from ..threads import Progress, no_progress
+from .recording import Summariser, record
 
 
 def train(
     X: Any,
     y: Any,
     genes: Sequence[str],
-    genes_per_class: int = 10,
+    genes_per_class: int = DEFAULT_GENES_PER_CLASS,
     *,
     width: str | float = "scott",
     scale: float = 1.0,
     values: Kind | Literal["auto"] = "auto",
     covariates: Mapping[str, Any] | None = None,
-    election: Election = "votes",
+    election: Election = DEFAULT_ELECTION,
     diverse: bool = True,
     only_high: bool = False,
     allowed: Collection[str] | None = None,
@@ -44,7 +46,8 @@ def train(
     """One predictor a class from X (samples x genes), its labels and its gene names."""
     recipe = Recipe(genes_per_class, diverse, only_high, allowed)
     study = Study.of(X, y, genes, values=values, covariates=covariates)
-    return Trainer.of(score(study, Width(width, scale))).automatic(recipe, election)
+    scores = score(study, Width(width, scale))
+    return Trainer.of(scores, allowed=allowed).automatic(recipe, election)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,20 +56,38 @@ class Trainer:
 
     scores: Scores
     training: Training
+    summarise: Summariser
+    allowed: Collection[str] | None
 
     @classmethod
-    def of(cls, scores: Scores, progress: Progress = no_progress) -> "Trainer":
-        return cls(scores, record(scores, _discount(scores, progress)))
+    def of(
+        cls,
+        scores: Scores,
+        progress: Progress = no_progress,
+        *,
+        allowed: Collection[str] | None = None,
+    ) -> "Trainer":
+        """`allowed` names the genes that new data will have; the reference is taken from them."""
+        return cls(scores, *record(scores, allowed, progress), allowed)
 
-    def automatic(self, recipe: Recipe, election: Election = "votes") -> PredictorSet:
+    def automatic(self, recipe: Recipe, election: Election = DEFAULT_ELECTION) -> PredictorSet:
         check_election(election)
-        panels = choose(self.scores, recipe)
-        made = dict(self._genes(np.unique(np.concatenate(panels))))
+        return self.of_panels(choose(self.scores, recipe), election)
+
+    def of_panels(self, panels: Sequence[np.ndarray], election: Election) -> PredictorSet:
+        """A predictor for each class that has genes, which are given as columns."""
+        columns = np.unique(np.concatenate(panels))
+        made = dict(zip(columns.tolist(), self._genes(columns), strict=True))
         return PredictorSet(
             Predictor(
-                str(label), code, tuple(made[g] for g in panel), self.training, election=election
+                str(label),
+                code,
+                tuple(map(made.__getitem__, panel.tolist())),
+                self.training,
+                election=election,
             )
             for code, (label, panel) in enumerate(zip(self.training.labels, panels, strict=True))
+            if len(panel)
         )
 
     def predictor(self, name: str, label: Label, genes: Sequence[str]) -> Predictor:
@@ -75,7 +96,7 @@ class Trainer:
             raise ValueError(f"The training data have no class '{label}'.")
         if not 0 < len(genes) <= MAX_GENES_PER_CLASS:
             raise ValueError(f"A predictor needs 1 to {MAX_GENES_PER_CLASS:,} genes.")
-        made = tuple(gene for _, gene in self._genes(self._columns(list(dict.fromkeys(genes)))))
+        made = tuple(self._genes(self._columns(list(dict.fromkeys(genes)))))
         code = self.training.labels.index(label)
         return Predictor(name, code, made, self.training, hand_picked=True)
 
@@ -84,9 +105,21 @@ class Trainer:
         new = self.predictor(predictor.name, predictor.label, predictor.gene_names)
         return replace(new, enabled=predictor.enabled, election=predictor.election)
 
+    def adopted(self, predictor: Predictor) -> Predictor:
+        """A stored predictor of this study, with its curves, on this record and its samples."""
+        if predictor.training is self.training:
+            return predictor
+        fresh = self._genes(self._columns(predictor.gene_names))
+        genes = tuple(
+            replace(old, summary=new.summary, values=new.values)
+            for old, new in zip(predictor.genes, fresh, strict=True)
+        )
+        return replace(predictor, genes=genes, training=self.training)
+
     def swapped(self, predictor: Predictor, gene: str, stand_in: str) -> Predictor:
         """For a predictor of this study: the other genes keep their curves."""
-        ((_, new),) = self._genes(self._columns([stand_in]))
+        predictor = self.adopted(predictor)
+        (new,) = self._genes(self._columns([stand_in]))
         genes = tuple(new if old.name == gene else old for old in predictor.genes)
         return replace(predictor, genes=genes, hand_picked=True)
 
@@ -109,58 +142,24 @@ class Trainer:
             raise ValueError(f"{name} misses more than half of a class's values and has no curves.")
         return found
 
-    def _genes(self, columns: np.ndarray) -> list[tuple[int, Gene]]:
-        study = self.scores.study
-        values = study.as_predicted(study.classes.rows, columns)
-        curves = fit_curves(values, study.classes, self.scores.width)
-        kept = values[np.isin(study.classes.rows, study.classes.sampled.rows)]
-        if len(kept) < len(values):
-            kept = rounded(kept, np.array([gene.width for gene in curves]) / 1000)
+    def _genes(self, columns: np.ndarray) -> list[Gene]:
+        study, kept = self.scores.study, np.sort(self.summarise.sampled)
+
+        def fit(values: np.ndarray) -> list[tuple[Curves, np.ndarray, np.ndarray]]:
+            curves = fit_curves(values, study.classes, self.scores.width)
+            return list(zip(curves, self.summarise(values).table, values[kept].T, strict=True))
+
+        fitted = [gene for block in self.summarise.in_blocks(columns, fit) for gene in block]
         table = self.scores.decisive[columns]
         if any(repeated := [gene in study.genes.repeats for gene in columns]):
-            every_row = replace(study.classes, rows=np.arange(len(values)))
-            means = Study(
-                Expression.of(values[:, repeated]), every_row, study.genes, study.treatment
-            )
-            table[repeated] = np.nan_to_num(score(means, self.scores.width).plain)
-        scores = table.round(4).tolist()
+            means = Expression.of(study.as_predicted(study.classes.rows, columns[repeated]))
+            every_row = replace(study.classes, rows=np.arange(means.shape[0]))
+            merged = Study(means, every_row, study.genes, study.treatment)
+            table[repeated] = np.nan_to_num(score(merged, self.scores.width).plain)
+        names, annotations = study.genes.names, study.genes.annotations
         return [
-            (
-                gene,
-                Gene(
-                    study.genes.names[gene],
-                    study.genes.annotations(gene),
-                    curves[i],
-                    kept[:, i],
-                    tuple(scores[i]),
-                ),
+            Gene(names[gene], annotations(gene), curves, summary, scores, values)
+            for gene, scores, (curves, summary, values) in zip(
+                columns.tolist(), np.rint(table * SCORE_STEPS) / SCORE_STEPS, fitted, strict=True
             )
-            for i, gene in enumerate(columns)
         ]
-
-
-def _discount(scores: Scores, progress: Progress) -> float:
-    """Left-out heights flatter genes that were chosen on the same samples. This says how much."""
-    study, recipe = scores.study, Recipe()
-    classes = study.classes
-    if classes.sizes.min() > SAMPLED_ROWS:
-        return 1.0
-    classes = classes.sampled
-    study = study.compact(classes)
-    classes = study.classes
-    folds = assign_folds(classes, _REHEARSAL_FOLDS)
-    honest = np.empty((len(folds), len(classes.labels)))
-    flattered = []
-    for fold in range(_REHEARSAL_FOLDS):
-        part = study.with_classes(classes.subset(folds != fold))
-        span = stage(progress, fold / _REHEARSAL_FOLDS, (fold + 1) / _REHEARSAL_FOLDS)
-        panels = choose(score(part, scores.width, progress=span), recipe, complete=False)
-        if not all(len(panel) for panel in panels):
-            return 0.0
-        trial = Trial(part, scores.width, panels, classes.rows[folds == fold])
-        honest[folds == fold] = trial.results(recipe.genes_per_class, "votes")
-        own = trial.results(recipe.genes_per_class, "votes", trial.left_out)
-        flattered.append(sharpness(own, part.classes.sampled.codes))
-    return round(
-        min(sharpness(honest, classes.codes) / max(float(np.mean(flattered)), 1e-9), 1.0), 3
-    )

@@ -8,13 +8,15 @@ import numpy as np
 
 from ..data.classes import Classes
 from ..data.folds import assign_folds, nestable_folds
+from ..genes.resolver import Resolver
 from ..predictors.choosing import Recipe, choose
 from ..predictors.predictor import ELECTIONS
 from ..scoring.scores import score
 from ..scoring.study import Study
 from ..scoring.widths import Width
 from ..threads import Progress, no_progress, thread_map
-from ..training.trial import Trial
+from ..training.trainer import Trainer
+from .held_out import at_every_size
 from .panel_size import (
     SHUFFLES,
     SIZES,
@@ -35,21 +37,37 @@ class _Run:
     held: tuple[int, ...]
     width: Width
 
-    def do(self, study: Study, recipe: Recipe, progress: Progress) -> None:
+    def do(
+        self,
+        study: Study,
+        recipe: Recipe,
+        resolver: Resolver,
+        trainer: Trainer | None,
+        progress: Progress,
+    ) -> Trainer:
+        """`trainer` is that of another width: the record of the training does not depend on it."""
         self.out = np.isin(self.folds, self.held)
-        part = study.with_classes(self.classes.subset(~self.out))
-        self.panels = choose(score(part, self.width, progress=progress), recipe, complete=False)
+        part = (
+            trainer.scores.study if trainer else study.with_classes(self.classes.subset(~self.out))
+        )
+        scores = score(part, self.width, progress=progress)
+        self.panels = choose(scores, recipe, complete=False)
         if not any(len(panel) for panel in self.panels):
             raise ValueError("No gene sets any class apart in one of the folds.")
-        trial = Trial(part, self.width, self.panels, self.classes.rows[self.out])
-        results = np.array(
-            [[trial.results(size, e) for e in ELECTIONS] for size in SIZES], np.float32
+        trainer = (
+            replace(trainer, scores=scores)
+            if trainer
+            else Trainer.of(scores, allowed=recipe.allowed)
         )
+        predictors = trainer.of_panels(self.panels, "weighted").predictors
+        new = study.data.only_rows(self.classes.rows[self.out])
+        winners, results = at_every_size(predictors, new, resolver, SIZES)
         # sizes x elections x all samples, and -1 for those that were trained on
-        self.calls = np.full((*results.shape[:2], len(self.out)), -1, dtype=np.int16)
-        self.calls[..., self.out] = results.argmax(axis=-1)
+        self.calls = np.full((len(SIZES), len(ELECTIONS), len(self.out)), -1, dtype=np.int16)
+        self.calls[..., self.out] = winners
         if len(self.held) == 1:
             self.results = results
+        return trainer
 
 
 def panel_sizes(
@@ -71,7 +89,8 @@ def panel_sizes(
     inner = [[_Run(classes, folds, pair, w) for pair in combinations(numbers, 2)] for w in widths]
     shuffles = [_shuffled(study, folds, groups is not None, seed) for seed in range(SHUFFLES)]
     chance = [[_Run(*shuffle, (fold,), width) for fold in numbers] for shuffle in shuffles]
-    _do_all([run for runs in (*outer, *inner, *chance) for run in runs], study, recipe, progress)
+    alike = [*zip(*outer, strict=True), *zip(*inner, strict=True)]
+    _do_all(alike + [(run,) for runs in chance for run in runs], study, recipe, progress)
 
     def inner_errors(fold: int) -> tuple[np.ndarray, np.ndarray]:
         calls = _joined([[run for run in runs if fold in run.held] for runs in inner])
@@ -80,12 +99,13 @@ def panel_sizes(
     seen_without = [inner_errors(fold) for fold in numbers]
 
     def nested(size: int | None) -> Estimate:
-        results = np.zeros((len(folds), len(classes.labels)))
+        predicted, results = np.zeros(len(folds), int), np.zeros((len(folds), len(classes.labels)))
         for fold in numbers:
             setting = simplest(*seen_without[fold], size)
             run = outer[setting.width][fold]
-            results[run.out] = run.results[setting.size, setting.election]
-        return Estimate(classes, results)
+            predicted[run.out] = run.calls[setting.size, setting.election, run.out]
+            results[run.out] = run.results[setting.size]
+        return Estimate(classes, predicted, results)
 
     errors, standard_errors = balanced_error(_joined(outer), classes)
     return PanelSizes(
@@ -118,13 +138,19 @@ def _shuffled(
     return classes, fold_of_row[classes.rows] if grouped else assign_folds(classes, folds.max() + 1)
 
 
-def _do_all(runs: list[_Run], study: Study, recipe: Recipe, progress: Progress) -> None:
-    finished = 0.0
+def _do_all(jobs: list[tuple[_Run, ...]], study: Study, recipe: Recipe, progress: Progress) -> None:
+    """The runs of one job differ only in their width."""
+    finished, resolver = 0.0, Resolver(study.genes.names)
+
+    def do(runs: tuple[_Run, ...]) -> None:
+        trainer = None
+        for run in runs:
+            # Each run repeats the last report as it goes, and so notices a cancel at once.
+            trainer = run.do(study, recipe, resolver, trainer, lambda _: progress(finished))
 
     def report(fraction: float) -> None:
         nonlocal finished
         finished = fraction
         progress(fraction)
 
-    # Each run repeats the last report as it goes, and so notices a cancel at once.
-    thread_map(lambda run: run.do(study, recipe, lambda _: progress(finished)), runs, report)
+    thread_map(do, jobs, report)

@@ -9,7 +9,6 @@ from scipy.special import softmax
 from scipy.stats import binomtest
 
 from ..calling.predictor_set import PredictorSet
-from ..calling.weights import sharpness
 from ..data.classes import Classes
 from ..predictors.choosing import Recipe
 from ..predictors.predictor import ELECTIONS, Election, Validation, panel_id
@@ -19,7 +18,7 @@ from ..scoring.widths import Width
 from ..threads import Progress, no_progress, stage
 from ..training.trainer import Trainer
 
-SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30)
+SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 # In order of preference: the width as set, then smoother, then sharper.
 WIDTH_FACTORS = (1.0, 2.0, 0.5)
 SHUFFLES = 2
@@ -38,11 +37,8 @@ class Estimate:
     """Held-out results of one way of choosing a setting."""
 
     classes: Classes
-    results: np.ndarray  # samples x classes
-
-    @property
-    def predicted(self) -> np.ndarray:
-        return self.results.argmax(axis=1)
+    predicted: np.ndarray
+    results: np.ndarray  # samples x classes, as log odds
 
     @property
     def error(self) -> float:
@@ -63,7 +59,7 @@ class Estimate:
 
     @property
     def probabilities(self) -> np.ndarray:
-        return softmax(self.results * sharpness(self.results, self.classes.codes), axis=1)
+        return softmax(self.results, axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +95,7 @@ class PanelSizes:
         """Predictors of that size from all samples, carrying their estimate of error."""
         recipe, election, width = self.choices(self.best_at(size))
         scores = score(self.study, width, progress=stage(progress, 0, 0.3))
-        trainer = Trainer.of(scores, stage(progress, 0.3, 1))
+        trainer = Trainer.of(scores, stage(progress, 0.3, 1), allowed=recipe.allowed)
         predictors, estimate = trainer.automatic(recipe, election), self.estimate(size)
         validation = Validation(panel_id(predictors), estimate.error, *estimate.interval, method)
         return PredictorSet(replace(p, validation=validation) for p in predictors), trainer

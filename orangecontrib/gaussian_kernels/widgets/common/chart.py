@@ -13,8 +13,7 @@ from AnyQt.QtWidgets import QToolTip
 from Orange.widgets.visualize.utils.plotutils import AxisItem, GraphicsView
 
 from ...core import Predictor, Study, Width
-from ...core.scoring.curves import Curves
-from ...core.training.trial import fit_curves
+from ...core.scoring.curves import Curves, fit_curves
 from ...phrases import shorten
 from .colors import PINK, filled, shade
 from .markup import as_tip
@@ -214,16 +213,20 @@ def drawing_of(
 ) -> Drawing:
     """A saved gene with its training samples, and optionally new samples among them."""
     gene, training = predictor.genes[index], predictor.training
-    names = next(iter(training.samples.values()), None)
+    if training.samples and gene.values is not None:
+        known, classes = gene.values, training.samples.codes
+        names = next(iter(training.samples.annotations.values()), None)
+    else:
+        known, classes, names = gene.curves.centres, gene.curves.codes, None
 
     def name(tick: int) -> str:
-        if new and tick >= len(training.codes):
-            return new.name(tick - len(training.codes))
-        label = training.labels[training.codes[tick]]
+        if new and tick >= len(known):
+            return new.name(tick - len(known))
+        label = training.labels[classes[tick]]
         return f"{names[tick]} ({label})" if names else str(label)
 
-    values = np.r_[gene.values, new.values] if new else gene.values
-    codes = np.r_[training.codes, new.codes] if new else training.codes
+    values = np.r_[known, new.values] if new else known
+    codes = np.r_[classes, new.codes] if new else classes
     return Drawing(
         title.format(shorten(gene.name, 28)),
         gene.curves,

@@ -24,8 +24,7 @@ class Offer(PredictorSet):
 def pack(by_key: Mapping[str, Predictor], sample_names: bool = False) -> dict[str, Any]:
     """As literals for a workflow, in the predictor file's own format.
 
-    A file holds one validation, and one training record for a study whatever the widths. So
-    each record gets a file of its own, and nothing changes on reopening.
+    A file holds one validation, so each training record gets a file of its own.
     """
     groups: dict[int, list[str]] = {}
     for key, predictor in by_key.items():
@@ -46,14 +45,8 @@ def unpack(stored: Mapping[str, Any]) -> dict[str, Predictor]:
 
 
 def with_live_record(predictor: Predictor, trainer: Trainer | None) -> Predictor:
-    """Workflows are saved without sample names; the same data upstream bring them back."""
-    if is_current(predictor, trainer) and trainer and predictor.training is not trainer.training:
-        live = trainer.training
-        return replace(
-            predictor,
-            training=replace(predictor.training, samples=live.samples, colors=live.colors),
-        )
-    return predictor
+    """Workflows are saved without samples; the same data upstream bring them back."""
+    return trainer.adopted(predictor) if trainer and is_current(predictor, trainer) else predictor
 
 
 def is_current(predictor: Predictor, trainer: Trainer | None) -> bool:

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 from ...core import Study, Treatment, Width, recognise
 from ...core.data.classes import MIN_CLASS_SIZE, RELIABLE_CLASS_SIZE
+from ...core.predictors.predictor import Validation
 from ...phrases import counted, listed
 
-ELECTION_CHOICES = {"votes": "One gene, one vote", "weighted": "Weighted"}
+ELECTION_CHOICES = {"weighted": "Weighted", "votes": "One gene, one vote"}
 TREATMENT_CHOICES = {
     "auto": "Recognise automatically",
     "none": "Use as they are",
@@ -72,3 +73,10 @@ def study_findings(study: Study) -> list[str]:
 
 def validation_sentence(error: float, low: float, high: float) -> str:
     return f"Expected error {error:.1%} (95% interval {low:.0%} to {high:.0%})"
+
+
+def carried_validation(found: Validation) -> str:
+    sentence = validation_sentence(found.error, found.low, found.high)
+    if found.outdated:
+        return f"{sentence}, measured with an earlier version's method. Run Panel Size again."
+    return f"{sentence}, from Panel Size. An edit ends that."

@@ -27,7 +27,11 @@ def lucky_genes(study: Study, predictors: Iterable[Predictor], chance: Chance) -
     for predictor in predictors:
         if predictor.training.id == study.fingerprint:
             genes = [study.genes.columns[name] for name in predictor.gene_names]
-            if lucky := int(np.sum(chance.rates[genes, predictor.code] > BELIEVABLE)):
+            lucky = int(np.sum(chance.rates[genes, predictor.code] > BELIEVABLE))
+            # The weighted election gives lucky genes little say, if there are sound ones.
+            if lucky == len(genes) or (
+                lucky and (predictor.hand_picked or predictor.election == "votes")
+            ):
                 lines.append(
                     f"{predictor.name}: {lucky} of {counted(len(genes), 'gene')} no better than "
                     f"chance (FDR over {BELIEVABLE:.0%})."

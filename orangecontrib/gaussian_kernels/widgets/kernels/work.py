@@ -38,7 +38,7 @@ def compute(data: Table, settings: GaussianKernelsLearner, work: Work, state: Ta
         _ = study.genes.alphabetical  # sorted here, so that the GUI thread need not
         work = replace(work, scores=scores)
         state.set_partial_result(work)
-    trainer = work.trainer or Trainer.of(scores, stage(progress, 0.5, 1))
+    trainer = work.trainer or Trainer.of(scores, stage(progress, 0.5, 1), allowed=settings.allowed)
     work = replace(work, trainer=trainer)
     state.set_partial_result(work)
     return replace(work, automatic=trainer.automatic(settings.recipe, settings.election))

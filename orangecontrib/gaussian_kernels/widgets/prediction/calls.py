@@ -10,7 +10,8 @@ from Orange.data.util import get_unique_names
 from Orange.evaluation import Results
 
 from ...core import Prediction
-from ...core.calling.election import NO_CLASS
+from ...core.calling.election import NO_CLASS, ballots
+from ...core.data.classes import class_key
 from ...core.genes.names import numbered
 from ...tables import annotation_variables, sample_names, texts
 from ..common.colors import color_of
@@ -24,8 +25,9 @@ class Calls:
         self.result, self.data = result, data
         self.names = sample_names(data)
         self.classes = [str(label) for label in result.classes]
-        self.colors = {str(p.label): color_of(p) for p in reversed(result.predictors)}
-        codes = np.array([*(self.classes.index(str(p.label)) for p in result.predictors), -1])
+        pairs = zip(result.class_of[::-1], result.predictors[::-1], strict=True)
+        self.colors = {self.classes[code]: color_of(predictor) for code, predictor in pairs}
+        codes = np.r_[result.class_of, -1]
         self.winner_codes, self.second_codes = codes[result.winning], codes[result.second]
         self.winners = np.array([*self.classes, ""])[self.winner_codes]
         self.share = np.where(
@@ -36,7 +38,7 @@ class Calls:
         self.name_order = (
             np.arange(len(data)) if numbers else np.unique(self.names, return_inverse=True)[1]
         )
-        self.reason_order = np.unique(result.reason.astype(str), return_inverse=True)[1]
+        self.call_order = result.doubt * len(self.classes) + result.called * self.winner_codes
         self.truth_name, self.truth = self._true_classes()
         self.verdict = np.select(
             [
@@ -52,15 +54,13 @@ class Calls:
     def _true_classes(self) -> tuple[str, np.ndarray]:
         """From the target, or an annotation named as the training's class, if it has its values."""
         trainings = [predictor.training for predictor in self.result.predictors]
-        ours = {
-            str(c).strip().casefold(): str(c) for training in trainings for c in training.labels
-        }
+        ours = {class_key(label): str(label) for label in self.result.pool.labels}
         ours |= {label: label for label in self.classes}
         names = {training.class_name for training in trainings}
         variables = [v for v in annotation_variables(self.data) if v.name in names]
         for variable in [*variables, *self.data.domain.class_vars]:
             found, codes = np.unique(texts(self.data, variable), return_inverse=True)
-            spelled = [ours.get(text) or ours.get(text.strip().casefold()) for text in found]
+            spelled = [ours.get(text) or ours.get(class_key(text)) for text in found]
             if any(spelled):
                 labels = [same or text for same, text in zip(spelled, found, strict=True)]
                 return variable.name, np.array(labels)[codes]
@@ -76,9 +76,12 @@ class Calls:
         """The calls as metas: variables and values."""
         result, domain = self.result, self.data.domain
         titles = ["Call", "Status", "Reason", "Winner", "Share", "Runner-up", "Training sample"]
+        titles += ["Probability", *(f"Probability ({label})" for label in self.classes)]
         titles += [f"Share ({predictor.name})" for predictor in result.predictors]
         taken = [v.name for v in (*domain.variables, *domain.metas)] + self._gene_names
-        call, status, reason, winner, share, second, seen, *shares = get_unique_names(taken, titles)
+        call, status, reason, winner, share, second, seen, *numeric = get_unique_names(
+            taken, titles
+        )
         winners, seconds = (
             np.where(c < 0, np.nan, c) for c in (self.winner_codes, self.second_codes)
         )
@@ -91,8 +94,12 @@ class Calls:
             self._class_variable(second): seconds,
             DiscreteVariable(seen, ("no", "yes")): 1.0 * result.is_training,
         }
-        by_predictor = np.where(result.cast > 0, result.shares, np.nan).T
-        columns |= {ContinuousVariable(n, 3): c for n, c in zip(shares, by_predictor, strict=True)}
+        numbers = [
+            result.confidence,
+            *np.where(np.isnan(result.confidence), np.nan, result.probabilities.T),
+            *np.where(result.cast > 0, result.shares, np.nan).T,
+        ]
+        columns |= {ContinuousVariable(n, 3): c for n, c in zip(numeric, numbers, strict=True)}
         return list(columns), np.column_stack([c.astype(object) for c in columns.values()])
 
     @cached_property
@@ -117,12 +124,12 @@ class Calls:
         """The predictors' genes, class by class, with their values on the training scale."""
         result = self.result
         columns: dict[Any, Any] = {}
+        aligned = {poll: poll.aligned(np.arange(len(self.data))) for poll in result.polls}
         for index, predictor in enumerate(result.predictors):
-            poll, counts, genes = result.place(index)
-            for gene in genes[np.isfinite(counts.aligned[:, genes]).any(axis=0)]:
-                columns.setdefault(
-                    (id(poll), gene), (poll.panel.genes[gene], predictor, counts.aligned[:, gene])
-                )
+            poll, genes = result.place(index)
+            for gene in genes[np.isfinite(aligned[poll][:, genes]).any(axis=0)]:
+                column = poll.panel.genes[gene], predictor, aligned[poll][:, gene]
+                columns.setdefault((poll, gene), column)
         domain = self.data.domain
         taken = [v.name for v in (*domain.class_vars, *domain.metas)]
         variables = []
@@ -141,32 +148,28 @@ class Calls:
     def votes(self, samples: np.ndarray) -> Table:
         """A row for each sample, predictor and gene."""
         result = self.result
-        classes = sorted({str(c) for p in result.predictors for c in p.training.labels})
-        titles = ["Height"] + ["Contribution"] * (result.election == "weighted")
+        classes, weighted = [str(c) for c in result.pool.labels], result.election == "weighted"
+        titles = ["Height", "Contribution"] if weighted else ["Height"]
         parts, metas = [], []
-        weighed: set[tuple[int, int]] = set()
+        aligned = [poll.aligned(samples) for poll in result.polls]
+        given = [result.contributions(samples, n) for n in range(len(aligned))] if weighted else []
         for index, predictor in enumerate(result.predictors):
-            poll, _, genes = result.place(index)
-            values, readings = result.readings(samples, index)
-            rows = readings.index.ravel()
-            own = np.array([classes.index(str(label)) for label in predictor.training.labels])
-            numbers = np.full((len(titles), len(rows), len(classes)), np.nan)
-            numbers[0][:, own] = np.where(
-                rows[:, None] > 0, np.exp(readings.log_heights[rows]), np.nan
-            )
-            if poll.weights is not None:
+            poll, genes = result.place(index)
+            number = result.polls.index(poll)
+            own, values = result.pool.columns[number], aligned[number][:, genes]
+            heights, votes = ballots(predictor.genes, values)
+            votes = votes.ravel()
+            numbers = np.full((len(titles), len(votes), len(classes)), np.nan)
+            numbers[0][:, own] = heights.reshape(len(votes), -1)
+            if weighted:
+                numbers[1] = given[number][:, genes].reshape(len(votes), -1)
                 # A gene in several predictors contributes once, so that the column adds up.
-                weights = poll.weights[genes] * [(id(poll), g) not in weighed for g in genes]
-                weighed.update((id(poll), gene) for gene in genes)
-                numbers[1][:, own] = (
-                    readings.evidence[rows] * np.tile(weights, len(samples))[:, None]
-                )
-            votes = readings.votes[rows]
+                given[number][:, genes] = 0
             vote = np.where(votes > NO_CLASS, own[np.maximum(votes, 0)], np.nan)
             parts.append(np.column_stack([vote, values.ravel(), *numbers]))
             who = (
                 np.repeat(self.names[samples], len(genes)),
-                np.full(len(rows), predictor.name),
+                np.full(len(votes), predictor.name),
                 np.tile(predictor.gene_names, len(samples)),
             )
             metas.append(np.column_stack([column.astype(object) for column in who]))
@@ -186,7 +189,8 @@ class Calls:
             return None
         called = self.result.called[rows]
         values = list(dict.fromkeys([*self.classes, *np.unique(self.truth[rows]).tolist()]))
-        values += [get_unique_names(values, "withheld")] * (not called.all())
+        if not called.all():
+            values.append(get_unique_names(values, "withheld"))
         probabilities = np.zeros((len(rows), len(values)))
         probabilities[:, : len(self.classes)] = self.result.probabilities[rows]
         predicted = np.where(called, self.winner_codes[rows], len(values) - 1)

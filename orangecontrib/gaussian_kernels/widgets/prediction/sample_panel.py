@@ -1,11 +1,14 @@
 """Why one sample got its call: predictors, then one's votes, then one gene's curves."""
 
+from functools import cache
+
 import numpy as np
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QTabBar, QVBoxLayout, QWidget
 
 from ...core import Predictor
-from ...core.calling.prediction import Ballot
+from ...core.calling.election import NO_CLASS
+from ...core.calling.result import Ballot
 from ...phrases import shorten
 from ..common import wording
 from ..common.chart import CurveChart
@@ -40,7 +43,7 @@ class SamplePanels(QWidget):
         layout.setContentsMargins(0, 4, 0, 0)
         layout.addWidget(row(self.tabs, self.verdict, vertical=True))
         layout.addWidget(
-            split(Qt.Horizontal, (self.predictors, 290), (self.votes, 480), (self.chart, 270)), 1
+            split(Qt.Horizontal, (self.predictors, 375), (self.votes, 440), (self.chart, 270)), 1
         )
 
     def show_samples(self, calls: Calls | None, samples: np.ndarray) -> None:
@@ -82,9 +85,12 @@ class SamplePanels(QWidget):
             totals = 1 if ballot.contributions is None else 2
             n_genes = len(predictor.genes)
             # The totals come first, so that they are seen without scrolling.
-            order = np.r_[n_genes, np.arange(n_genes), n_genes + 1 : n_genes + totals].astype(int)
+            genes = np.arange(n_genes)
+            if ballot.contributions is not None:
+                genes = np.argsort(-np.abs(ballot.contributions[:, predictor.code]), kind="stable")
+            order = np.r_[n_genes, genes, n_genes + 1 : n_genes + totals].astype(int)
             self.votes.show_items(_vote_columns(predictor, ballot), order)
-            self.votes.select([0], reveal=False)
+            self.votes.select(genes[:1], reveal=False)
         self._draw()
 
     def _draw(self) -> None:
@@ -107,9 +113,12 @@ def _predictor_columns(calls: Calls, sample: int) -> list[Column]:
     result = calls.result
     predictors = result.predictors
 
+    @cache
     def most_voted(index: int) -> str:
-        label = result.most_voted(sample, index)
-        return str(label) if label is not None else "tie" if result.cast[sample, index] else ""
+        code = result.most_voted(sample, index)
+        if code != NO_CLASS:
+            return str(predictors[index].training.labels[code])
+        return "tie" if result.cast[sample, index] else ""
 
     columns = [
         Column(
@@ -128,7 +137,13 @@ def _predictor_columns(calls: Calls, sample: int) -> list[Column]:
     ]
     if result.election == "weighted":
         columns.insert(
-            1, Column("Weighted", lambda p: f"{result.results[sample, p]:+.3f}", numeric=True)
+            1,
+            Column(
+                "Evidence",
+                lambda p: f"{result.results[sample, p]:+.2f}",
+                "The sum of all genes' contributions. A lead of 1 multiplies the odds by 2.7.",
+                numeric=True,
+            ),
         )
     return columns
 
@@ -158,7 +173,7 @@ def _vote_columns(predictor: Predictor, ballot: Ballot) -> list[Column]:
         cells = [[f"{part:+.3f}" for part in parts] for parts in table]
         names, about = (
             [*predictor.gene_names, "Sum", "Other genes"],
-            "each gene's weight times its evidence; the tallest curve is green",
+            "what the gene adds to the evidence; green marks its vote, the tallest curve",
         )
 
     def column(code: int) -> Column:

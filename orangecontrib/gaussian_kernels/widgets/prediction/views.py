@@ -4,8 +4,8 @@ import numpy as np
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QVBoxLayout, QWidget
 
-from ...core.calling.alignment import spread_rows
-from ...phrases import shorten
+from ...core.data.treatment import spread_rows
+from ...phrases import probability, shorten
 from ..common import wording
 from ..common.chart import CurveChart, Ticks, drawing_of
 from ..common.colors import GREEN, GREY, RED, color_of, shade, swatch
@@ -28,20 +28,14 @@ def call_columns(calls: Calls) -> list[Column]:
             else ""
         )
 
-    def runner_up(sample: int) -> str:
-        second = result.second[sample]
+    def call(sample: int) -> str:
         return (
-            ""
-            if second < 0
-            else (
-                f"{result.runner_up[sample]} "
-                f"{result.own[sample, second]}/{result.cast[sample, second]}"
-            )
+            calls.winners[sample] if result.called[sample] else f"no call: {result.reason[sample]}"
         )
 
     def known(sample: int) -> str:
         verdict, truth = calls.verdict[sample], calls.truth[sample]
-        if verdict in (RIGHT, WRONG):
+        if verdict in (RIGHT, WRONG) and result.called[sample]:
             return f"{'✓' if verdict == RIGHT else '✗'} {truth}"
         return str(verdict if result.is_training[sample] else truth)
 
@@ -64,50 +58,39 @@ def call_columns(calls: Calls) -> list[Column]:
             background=lambda i: shade(color, shares[i]),
         )
 
-    won = np.arange(len(calls.names)), result.winning
     columns = [
         Column("Sample", lambda i: str(calls.names[i]), keys=lambda: calls.name_order),
         Column(
-            "Winner",
-            lambda i: calls.winners[i] + " (tie)" * int(result.tie[i]),
-            keys=lambda: calls.winner_codes,
-            icon=lambda i: icons.get(calls.winners[i]),
+            "Call",
+            call,
+            "The class, or why none is named",
+            lambda: calls.call_order,
+            icon=lambda i: icons[calls.winners[i]] if result.called[i] else None,
             color=lambda i: None if result.called[i] else GREY,
+            bold=lambda i: bool(result.called[i]),
+        ),
+        Column(
+            "Probability",
+            lambda i: probability(result.confidence[i]) if result.called[i] else "",
+            "How often calls like this one are right, if the sample is of a trained class",
+            lambda: np.where(result.called, result.confidence, np.nan),
+            numeric=True,
         ),
         Column(
             "Share",
             lambda i: share(i, result.winning[i]),
-            "Votes for the winner's class over votes cast. It is not a probability.",
+            "Votes for the leading class over votes cast. It is not a probability.",
             lambda: calls.share,
             numeric=True,
+            color=lambda i: None if result.called[i] else GREY,
         ),
-        Column(
-            "Call",
-            lambda i: result.reason[i] or "called",
-            "Whether the winner can be trusted, or why the call is withheld",
-            lambda: calls.reason_order,
-            bold=lambda i: not result.called[i],
-        ),
-        Column("Runner-up", runner_up, keys=lambda: calls.second_codes),
     ]
-    if result.election == "weighted":
-        sums = result.results[won]
-        columns.insert(
-            2,
-            Column(
-                "Weighted",
-                lambda i: f"{sums[i]:+.3f}",
-                "The sum of the genes' contributions, which decides",
-                lambda: sums,
-                numeric=True,
-            ),
-        )
     if (calls.verdict != "").any():
         columns.append(
             Column(
                 "True class",
                 known,
-                "✓ or ✗ says whether the winner is right",
+                "✓ or ✗ says whether the call is right",
                 lambda: calls.verdict,
                 color=known_color,
             )
@@ -146,7 +129,6 @@ class GenesView(QWidget):
         predictors = [result.predictors[p] for p, _ in places]
         genes = [predictor.genes[g] for predictor, (_, g) in zip(predictors, places, strict=True)]
         matches = [match for p in range(len(result.predictors)) for match in result.matches(p)]
-        muted = [result.place(p)[0].muted[result.place(p)[2][g]] for p, g in places]
         return [
             Column(
                 "Predictor",
@@ -156,12 +138,9 @@ class GenesView(QWidget):
             Column("Gene", lambda i: genes[i].name),
             Column(
                 "In the new data",
-                lambda i: (
-                    match_text(matches[i], result.genes)
-                    + "; does not hold up here, no vote" * int(muted[i])
-                ),
+                lambda i: match_text(matches[i], result.genes),
                 stretch=True,
-                color=lambda i: RED if not matches[i].columns else GREY if muted[i] else None,
+                color=lambda i: None if matches[i].columns else RED,
             ),
             Column(
                 "Description", lambda i: wording.description(genes[i].annotations), stretch=True
@@ -174,18 +153,19 @@ class GenesView(QWidget):
             self.chart.clear()
             return
         index, gene = self.places[item]
-        predictor, (poll, counts, genes) = calls.result.predictors[index], calls.result.place(index)
+        predictor, (poll, genes) = calls.result.predictors[index], calls.result.place(index)
         rows = spread_rows(len(calls.names), _MOST_NEW_TICKS)
-        stages = {"{}, as given": counts.before}
-        if poll.alignment.changes_values:
-            stages["{}, after alignment"] = counts.aligned
+        given, aligned = poll.given(rows), poll.aligned(rows)
+        stages = {"{}, as given": given}
+        if not np.array_equal(given, aligned, equal_nan=True):
+            stages["{}, after alignment"] = aligned
         drawings = [
             drawing_of(
                 predictor,
                 gene,
                 title,
                 new=Ticks(
-                    values[rows, genes[gene]],
+                    values[:, genes[gene]],
                     np.full(len(rows), -1),
                     lambda i: calls.names[rows[i]],
                 ),

@@ -1,11 +1,16 @@
 """One predictor's genes, curves and training values."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from AnyQt.QtCore import Qt
 from AnyQt.QtCore import pyqtSignal as Signal
 from AnyQt.QtWidgets import QMenu, QPushButton, QVBoxLayout, QWidget
 
 from ...core import Predictor
+from ...core.data.classes import Label
+from ...core.predictors.record import Samples
 from ...phrases import counted, shorten
 from ..common.chart import CurveChart
 from ..common.colors import GREEN, color_of
@@ -69,12 +74,15 @@ class Details(QWidget):
             if can_swap
             else "This needs the predictor's training data upstream"
         )
-        if entry is None or gene is None:
+        samples = entry.predictor.training.samples if entry else None
+        self.values.setVisible(entry is None or samples is not None)
+        if entry is None or gene is None or samples is None:
             self.values.clear()
         else:
-            self.values.show_items(
-                _value_columns(entry.predictor, gene), len(entry.predictor.training.codes)
+            columns = _value_columns(
+                samples, entry.predictor.training.labels, entry.predictor.genes[gene].values
             )
+            self.values.show_items(columns, len(samples.codes))
             self.values.select(sample)
         self._draw()
 
@@ -83,7 +91,8 @@ class Details(QWidget):
         if self.entry is None or gene is None:
             self.chart.clear()
             return
-        line = np.nan if sample is None else self.entry.predictor.genes[gene].values[sample]
+        values = self.entry.predictor.genes[gene].values
+        line = np.nan if sample is None or values is None else values[sample]
         self.chart.show_gene(self.entry.predictor, gene, line)
 
     def list_stand_ins(self) -> None:
@@ -103,11 +112,10 @@ class Details(QWidget):
 def _title(predictor: Predictor) -> str:
     training = predictor.training
     source = f" of {training.name}" if training.name else ""
-    kept = (
-        f"; {len(training.codes)} of them are kept here"
-        if len(training.codes) < sum(training.sizes)
-        else ""
-    )
+    kept = "; their values were not saved"
+    if training.samples:
+        count = len(training.samples.codes)
+        kept = f"; {count} of them are listed here" if count < sum(training.sizes) else ""
     return (
         f"Details of {predictor.name}, trained on "
         f"{counted(sum(training.sizes), 'sample')}{source}{kept}"
@@ -130,9 +138,8 @@ def _gene_columns(predictor: Predictor) -> list[Column]:
     ]
 
 
-def _value_columns(predictor: Predictor, gene: int) -> list[Column]:
-    training, values = predictor.training, predictor.genes[gene].values
-    annotations = [Column(key, texts.__getitem__) for key, texts in training.samples.items()]
+def _value_columns(samples: Samples, labels: Sequence[Label], values: Any) -> list[Column]:
+    annotations = [Column(key, texts.__getitem__) for key, texts in samples.annotations.items()]
     numbers = Column(
         "Sample",
         lambda i: str(i + 1),
@@ -141,10 +148,10 @@ def _value_columns(predictor: Predictor, gene: int) -> list[Column]:
     )
 
     def membership(code: int) -> Column:
-        member = training.codes == code
+        member = samples.codes == code
         return Column(
-            str(training.labels[code]),
-            lambda i: "✓" * int(member[i]),
+            str(labels[code]),
+            lambda i: "✓" if member[i] else "",
             keys=lambda: ~member,
             color=lambda _: GREEN,
         )
@@ -152,6 +159,6 @@ def _value_columns(predictor: Predictor, gene: int) -> list[Column]:
     return [
         *(annotations[:1] or [numbers]),
         Column("Value", lambda i: number(values[i], ".4g"), keys=lambda: values, numeric=True),
-        *map(membership, range(len(training.labels))),
+        *map(membership, range(len(labels))),
         *annotations[1:],
     ]

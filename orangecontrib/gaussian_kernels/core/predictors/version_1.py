@@ -1,0 +1,102 @@
+"""Turn version 1 of the predictor file, which held samples instead of summaries, into version 2."""
+
+from typing import Any
+
+import numpy as np
+
+from ..data.classes import class_moments
+from .fields import counts, get, number, numbers, require
+from .record import (
+    BACKGROUND,
+    ENOUGH_FOR_PROFILE,
+    LEAST_CARRY,
+    edition_of,
+    profile_genes,
+    usual_placing,
+)
+from .signatures import SIGNATURE_GENES
+from .storage import SCORE_STEPS
+from .summaries import Summaries, shared_axes
+
+
+def migrated(document: dict[str, Any]) -> dict[str, Any]:
+    """Arrays are left unpacked. What is only passed on is checked by the reader of version 2."""
+    trainings = {get(item, "id", str): item for item in get(document, "trainings", list)}
+    genes: dict[str, list[Any]] = {key: [] for key in trainings}
+    predictors = []
+    for item in get(document, "predictors", list):
+        known = genes[get(item, "training", str)]
+        places = list(range(len(known), len(known) + len(get(item, "genes", list))))
+        known += item["genes"]
+        predictors.append(
+            item | {"training": list(trainings).index(item["training"]), "genes": places}
+        )
+    validation = document["validation"]
+    return {
+        "validation": validation and validation | {"outdated": True},
+        "predictors": predictors,
+        "trainings": [_training(item, genes[key]) for key, item in trainings.items()],
+    }
+
+
+def _training(item: Any, genes: list[Any]) -> dict[str, Any]:
+    n_classes, codes = len(get(item, "classes", list)), counts(item, "row_classes", -1)
+    require(
+        len(codes) and codes.max() == n_classes - 1 and np.bincount(codes).min() > 1, "row_classes"
+    )
+    old = item["reference"]
+    names = get(old, "genes", list, str)
+    roles = counts(old, "roles", len(names))
+    reference = numbers(old, "values", len(names), len(codes), gaps=True).T
+    values = np.array([numbers(gene, "values", len(codes), gaps=True) for gene in genes])
+    require(len(genes), "genes")
+
+    spread = class_moments(reference, codes, n_classes)[2]
+    varying = spread[(roles & BACKGROUND > 0) & (spread > 0)]
+    usual = float(np.median(varying)) if len(varying) >= ENOUGH_FOR_PROFILE else 0.0
+    basis = shared_axes(reference, codes, usual)
+    summaries, profile = Summaries.of(reference, codes, basis, usual), profile_genes(roles)
+    placing = (
+        usual_placing(reference[:, profile], summaries[profile]) if names else np.zeros((2, 3))
+    )
+    return item | {
+        "edition": edition_of(["version 1", *names]),
+        "rehearsal": {"carry": max(number(item, "discount"), LEAST_CARRY), "noise": 1.0},
+        "usual_spread": usual,
+        "genes": _genes(genes, n_classes)
+        | {"summaries": Summaries.of(values.T, codes, basis, usual).table},
+        "reference": old | {"names": names, "summaries": summaries.table, "placing": placing},
+        "signatures": _signatures(numbers(item, "signatures", 2, -1).T, names, reference),
+        "samples": {"classes": codes, "annotations": item["samples"], "values": values},
+    }
+
+
+def _genes(genes: list[Any], n_classes: int) -> dict[str, Any]:
+    """Version 1 had one list of centres for all classes, and a count for each class at each."""
+    centres = [numbers(gene, "centres", -1) for gene in genes]
+    tables = [counts(g, "counts", n_classes, len(c)) for g, c in zip(genes, centres, strict=True)]
+    return {
+        "names": [gene["name"] for gene in genes],
+        "annotations": [gene["annotations"] for gene in genes],
+        "scores": np.rint(np.array([numbers(g, "scores", n_classes) for g in genes]) * SCORE_STEPS),
+        "widths": [gene["width"] for gene in genes],
+        "merged": [get(gene, "merged", bool) for gene in genes],
+        "lengths": [np.count_nonzero(table, axis=1) for table in tables],
+        "centres": np.concatenate(
+            [c[t.nonzero()[1]] for c, t in zip(centres, tables, strict=True)]
+        ),
+        "counts": np.concatenate([table[table > 0] for table in tables]),
+    }
+
+
+def _signatures(marks: np.ndarray, names: list[str], reference: np.ndarray) -> dict[str, Any]:
+    """Only large studies had them. A small one's samples are known by the curves' centres."""
+    count = min(SIGNATURE_GENES, len(names)) if len(marks) else 0
+    (centre,), _, spread = class_moments(reference[:, :count], np.zeros(len(reference), int), 1)
+    unit = np.where(spread > 0, spread, 1)
+    return {
+        "genes": names[:count],
+        "centre": centre,
+        "unit": unit,
+        "marks": marks[np.argsort(marks[:, 0])],
+    }

@@ -1,0 +1,153 @@
+"""Make a study's record: its reference genes, their summaries and its rehearsal."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from ..data.classes import class_moments
+from ..predictors.record import (
+    BACKGROUND,
+    ENOUGH_FOR_PROFILE,
+    MARKER,
+    VARIABLE,
+    Reference,
+    Samples,
+    Training,
+    edition_of,
+    profile_genes,
+    usual_placing,
+)
+from ..predictors.signatures import MOST_SIGNATURES, SIGNATURE_GENES, Signatures
+from ..predictors.summaries import Summaries, shared_axes
+from ..scoring.scores import Scores
+from ..scoring.study import Study
+from ..threads import Progress, thread_map
+from .rehearsal import markers, rehearse
+
+Result = TypeVar("Result")
+
+_BACKGROUND_GENES, _VARIABLE_GENES, _MARKER_GENES, _MARKERS_PER_CLASS = 300, 400, 600, 100
+_LONGEST_IDENTIFIER = 30
+_BLOCK_VALUES = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Summariser:
+    """Summarises any of a study's genes along the same axes."""
+
+    study: Study
+    basis: np.ndarray  # sampled rows x axes
+    usual: float
+
+    @cached_property
+    def sampled(self) -> np.ndarray:
+        """Where the sampled rows lie among the rows that take part."""
+        place = np.zeros(self.study.data.shape[0], dtype=int)
+        place[self.study.classes.rows] = np.arange(len(self.study.classes.rows))
+        return place[self.study.sampled.rows]
+
+    def __call__(self, values: np.ndarray) -> Summaries:
+        return Summaries.of(values, self.study.classes.codes, self.basis, self.usual, self.sampled)
+
+    def in_blocks(self, genes: np.ndarray, work: Callable[[np.ndarray], Result]) -> list[Result]:
+        """`work` gets all samples' values in a bounded number of these genes at a time."""
+        study = self.study.for_genes(genes)
+        step = max(_BLOCK_VALUES // len(study.classes.rows), 1)
+        blocks = [genes[left : left + step] for left in range(0, len(genes), step)]
+        return thread_map(lambda block: work(study.as_predicted(study.classes.rows, block)), blocks)
+
+
+def record(
+    scores: Scores, allowed: Collection[str] | None, progress: Progress
+) -> tuple[Training, Summariser]:
+    study = scores.study
+    classes, notes, sampled = study.classes, study.notes, study.sampled
+    usable = _usable(scores, allowed)
+    spread = scores.spread[usable]
+    varying = spread[spread[:, 0] > 0, 0]
+    usual = float(np.median(varying)) if len(varying) >= ENOUGH_FOR_PROFILE else 0.0
+
+    # In the usual gene's SDs, so that float32 serves any units.
+    unit = usual or spread[:, 1]
+    standard = _standardised(study, usable, unit)
+    rehearsal = rehearse(standard, sampled, float(bool(usual)), progress)
+    means = np.eye(len(classes.labels), dtype=np.float32)[sampled.codes].T @ standard
+    means /= sampled.sizes[:, None]
+    per_class = int(np.clip(_MARKER_GENES // len(means), 1, _MARKERS_PER_CLASS))
+    roles = np.zeros(len(usable), dtype=int)
+    roles[markers(means, spread[:, 0] / unit, float(bool(usual)), per_class)] |= MARKER
+    by_lot = np.argsort(study.genes.lots[usable], kind="stable")
+    by_spread = by_lot[np.argsort(-spread[by_lot, 1].astype(np.float32), kind="stable")]
+    roles[by_lot[:_BACKGROUND_GENES]] |= BACKGROUND
+    roles[by_spread[:_VARIABLE_GENES]] |= VARIABLE
+    chosen = by_spread[roles[by_spread] > 0]
+    genes, roles = usable[chosen], roles[chosen]
+
+    values = study.as_predicted(sampled.rows, genes)
+    summarise = Summariser(study, shared_axes(values, sampled.codes, usual), usual)
+    parts = summarise.in_blocks(genes, summarise)
+    summaries = parts[0].like(np.vstack([part.table for part in parts]))
+    names = tuple(study.genes.names[gene] for gene in genes)
+    profile = profile_genes(roles)
+    reference = Reference(
+        names,
+        tuple(_identifiers(study, gene) for gene in genes),
+        roles,
+        summaries,
+        usual_placing(values[:, profile], summaries[profile]),
+    )
+    signed = study.as_predicted(classes.rows[:MOST_SIGNATURES], genes[:SIGNATURE_GENES])
+    kept = classes.rows[np.sort(summarise.sampled)]
+    annotations = {key: [str(texts[row]) for row in kept] for key, texts in notes.samples.items()}
+    training = Training(
+        study.fingerprint,
+        edition_of(names),
+        notes.name,
+        notes.class_name,
+        classes.labels,
+        tuple(notes.colors.get(label, "") for label in classes.labels),
+        tuple(classes.sizes.tolist()),
+        study.data.shape[1],
+        study.treatment,
+        reference,
+        rehearsal,
+        Signatures.of(names[:SIGNATURE_GENES], signed, classes.codes[:MOST_SIGNATURES]),
+        Samples(sampled.codes, annotations),
+    )
+    return training, summarise
+
+
+def _usable(scores: Scores, allowed: Collection[str] | None) -> np.ndarray:
+    """The genes that can serve as reference: allowed ones, if those are enough for a profile."""
+    usable = (scores.spread[:, 1] > 0) & np.isfinite(scores.plain[:, 0])
+    if not usable.any():
+        raise ValueError("No gene varies and has enough values to set any class apart.")
+    if allowed is not None:
+        listed = usable & scores.study.genes.named(allowed)
+        usable = listed if listed.sum() >= ENOUGH_FOR_PROFILE else usable
+    return np.flatnonzero(usable)
+
+
+def _standardised(study: Study, genes: np.ndarray, unit: float | np.ndarray) -> np.ndarray:
+    """The sampled rows, centred gene by gene, with gaps as 0."""
+    rows = study.sampled.rows
+    data = study.data.only_rows(rows).by_columns() if study.data.is_sparse else study.data
+    rows = np.arange(len(rows)) if study.data.is_sparse else rows
+    units = np.broadcast_to(unit, len(genes))
+    standard = np.empty((len(rows), len(genes)), dtype=np.float32)
+
+    def fill(part: slice) -> None:
+        values = data.values(rows, genes[part])
+        standard[:, part] = class_moments(values, np.zeros(len(rows), int), 1)[1] / units[part]
+
+    step = max(_BLOCK_VALUES // 10 // len(rows), 1)
+    thread_map(fill, [slice(left, left + step) for left in range(0, len(genes), step)])
+    return np.clip(standard, -1e6, 1e6, out=standard)
+
+
+def _identifiers(study: Study, gene: int) -> dict[str, str]:
+    known = study.genes.annotations(gene)
+    return {key: text for key, text in known.items() if len(text) <= _LONGEST_IDENTIFIER}

@@ -1,0 +1,60 @@
+"""Try the method on held-out training samples, to learn how much chosen genes flatter it."""
+
+import numpy as np
+
+from ..calling.evidence import fit_rule
+from ..data.classes import Classes, balance
+from ..predictors.record import LEAST_CARRY, Rehearsal
+from ..predictors.summaries import Summaries, moderated, shared_axes
+from ..threads import Progress, thread_map
+
+FOLDS = 5
+_GENES_PER_CLASS, _MOST_GENES = 30, 600
+
+
+def markers(means: np.ndarray, spread: np.ndarray, usual: float, per_class: int) -> np.ndarray:
+    """The genes whose class means (classes x genes) lie most SDs from the middle."""
+    effects = means - means.mean(axis=0)
+    merit = np.abs(effects) / moderated(spread, usual, np.sqrt(np.mean(effects**2, axis=0)))
+    count = min(per_class * (2 if len(means) == 2 else 1), len(spread))
+    return np.unique(np.argpartition(merit, -count, axis=1)[:, -count:])
+
+
+def rehearse(values: np.ndarray, classes: Classes, usual: float, progress: Progress) -> Rehearsal:
+    """`values` has the rows of `classes`, and is centred gene by gene with gaps as 0.
+
+    Each fold chooses genes anew, by their means: as flattering as areas, and far quicker.
+    """
+    n_classes, codes = len(classes.labels), classes.codes
+    # A class's only sample is never held out.
+    folds = np.where(classes.sizes[codes] > 1, np.arange(len(codes)) % FOLDS, FOLDS)
+    if (folds == FOLDS).all():
+        return Rehearsal()
+    members = np.eye(n_classes, dtype=values.dtype)[codes].T
+    sums, squares = members @ values, np.einsum("ij,ij->j", values, values)
+    per_class = max(min(_GENES_PER_CLASS, _MOST_GENES // n_classes), 1)
+
+    def run(fold: int) -> tuple[np.ndarray, ...]:
+        out = folds == fold
+        held, sizes = values[out], members[:, ~out].sum(axis=1, keepdims=True)
+        means = (sums - members[:, out] @ held) / sizes
+        within = squares - np.einsum("ij,ij->j", held, held) - sizes[:, 0] @ means**2
+        spread = np.sqrt(np.maximum(within, 0) / max(sizes.sum() - n_classes, 1))
+        genes = markers(means, spread, usual, per_class)
+        known = values[:, genes][~out].astype(float)
+        summaries = Summaries.of(known, codes[~out], shared_axes(known, codes[~out], usual), usual)
+        rule = fit_rule(summaries, sizes[:, 0].tolist())
+        promised = np.full(len(held), np.trace(rule.covariance))
+        return rule.distances(held[:, genes]) @ rule.weights, rule.centres[codes[out]], promised
+
+    parts = thread_map(run, range(FOLDS), progress)
+    seen, expected, promised = map(np.concatenate, zip(*parts, strict=True))
+    say = balance(codes)[np.argsort(folds, kind="stable")[: len(seen)], None]
+    carry = (say * seen * expected).sum() / max((say * expected**2).sum(), 1e-12)
+    noise = (say * (seen - carry * expected) ** 2).sum() / max(promised.sum(), 1e-12)
+    # On noise, half of all rehearsals carry something by luck; so its error is taken off.
+    error = noise * promised.mean() / max(n_classes - 1, 1) / max((say * expected**2).sum(), 1e-12)
+    carry = np.sqrt(max(max(carry, 0) ** 2 - 2 * error, 0))
+    return Rehearsal(
+        round(float(np.clip(carry, LEAST_CARRY, 1)), 4), round(max(float(noise), 0.25), 4)
+    )

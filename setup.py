@@ -25,7 +25,7 @@ def write_help() -> None:
 write_help()
 setup(
     name="Orange3-GaussianKernels",
-    version="0.1.0",
+    version="0.2.0",
     description="Find marker genes, keep them as predictors and classify samples in Orange.",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -47,7 +47,7 @@ setup(
     extras_require={
         "h5ad": ["anndata>=0.11"],
         "test": ["pytest", "hypothesis", "ruff", "mypy", "uv", "anndata>=0.11"],
-        "benchmark": ["KDEpy", "scanpy", "illico", "celltypist", "scikit-learn<1.8"],
+        "benchmark": ["KDEpy", "scanpy", "illico", "celltypist", "singler", "scikit-learn<1.8"],
     },
     entry_points={
         "orange.widgets": [f"Gaussian Kernels = {PACKAGE}.widgets"],

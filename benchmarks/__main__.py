@@ -9,7 +9,7 @@ PARTS = ("accuracy", "transfer", "chance", "speed", "interface", "reading")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", help="the folder of .npz data sets")
+    parser.add_argument("folder", help="the folder that holds data/ and studies/")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
     arguments = parser.parse_args()
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")

@@ -20,9 +20,9 @@ def within_study(folder, seed, repeats):
             trainer = core.Trainer.of(
                 core.score(core.Study.of(X[train], y[train], genes), core.Width())
             )
-            for size in (3, 10):
+            for size in (3, 10, 100):
                 predictors = trainer.automatic(core.Recipe(size))
-                for election in ("weighted", "votes"):
+                for election in ("votes", "weighted"):
                     result = predictors.predict(X[test], genes, election=election)
                     calls[f"{election}, {size}"].extend(result.winner)
                 calls[f"t and logistic, {size}"].extend(
@@ -32,14 +32,14 @@ def within_study(folder, seed, repeats):
             calls["SVM, all genes"].extend(common.linear_svm(known, y[train])(new))
             truth.extend(y[test])
             called.extend(result.called)
-            confidence.extend(np.where(result.unfit, np.nan, result.probabilities.max(axis=1)))
+            confidence.extend(result.confidence)
         for method, winners in calls.items():
             errors[method].append(common.balanced_error(np.array(truth), np.array(winners)))
-        wrong = np.array(calls["votes, 10"]) != truth
-        errors["votes, 10: % called"].append(100 * np.mean(called))
-        errors["votes, 10: % of calls wrong"].append(100 * wrong[called].mean())
-        errors["votes, 10: % wrong as the probabilities expect"].append(
-            100 - 100 * np.nanmean(confidence)
+        wrong = np.array(calls["weighted, 100"]) != truth
+        errors["default: % called"].append(100 * np.mean(called))
+        errors["default: % of calls wrong"].append(100 * wrong[called].mean())
+        errors["default: % of calls wrong as stated"].append(
+            100 - 100 * np.array(confidence)[called].mean()
         )
     common.table(
         [f"Method, genes a class ({repeats} repeats)", "Mean", *common.SETS],
@@ -75,7 +75,7 @@ def published_splits(folder):
     rows = []
     for name in ("golub", "khan"):
         X, y, genes = common.load(folder, name)
-        train = np.load(Path(folder, f"{name}.npz"))["split"] == "train"
+        train = np.load(Path(folder, "data", f"{name}.npz"))["split"] == "train"
         result = core.train(X[train], y[train], genes).predict(X[~train], genes)
         wrong = result.winner != y[~train]
         rows.append(

@@ -29,7 +29,7 @@ SETS = [
 
 def load(folder, name):
     """Values, labels and gene names."""
-    data = np.load(Path(folder, f"{name}.npz"))
+    data = np.load(Path(folder, "data", f"{name}.npz"))
     if "X" in data:
         return data["X"].astype(float), data["y"], data["genes"]
     X = sp.csr_matrix((data["X_data"], data["X_indices"], data["X_indptr"]), data["X_shape"])

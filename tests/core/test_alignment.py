@@ -214,3 +214,23 @@ def test_genes_filled_with_zeros_count_as_absent():
     cut = LARGE.predict(AWAY.X[:, ~absent], np.array(NEW.genes)[~absent])
     assert_allclose(filled.results, cut.results)
     assert 30 < sum(match.only_zeros for match in filled.matches(0)) < 70
+
+
+def test_ratios_that_oppose_the_profile_a_little_are_not_flipped():
+    profile = OLD.X.mean(axis=0)
+    offsets = np.random.default_rng(0).normal(size=600) - 0.17 * (profile - 8)
+    result = LARGE.predict(NEW.X - profile + offsets, NEW.genes)
+    assert not alignment(result).conversion.inverted and np.mean(result.winner == NEW.y) > 0.9
+
+
+def test_a_cohort_has_little_say_unless_it_shows_classes_of_its_own():
+    def say(new):
+        return alignment(called(LARGE, new)).cohort.platform.trust_beside(0)
+
+    assert say(AWAY.cohort(A=20)) < 0.4 and say(AWAY) > 0.9
+
+
+def test_offsets_that_drown_the_levels_leave_one_class_uncalled():
+    result = called(LARGE, NEW.on_platform(offsets=100, slopes=0).cohort(A=20), strictness="strict")
+    assert result.doubt.min() >= core.Doubt.ONE_CLASS
+    assert np.mean(called(PREDICTORS, NEW.on_platform(offsets=100, slopes=0)).called) > 0.9

@@ -87,3 +87,14 @@ def test_another_tissue_with_the_same_abundant_genes_is_not_called():
 def test_ratios_of_the_same_tissue_are_not_foreign():
     result = LARGE.predict(NEW.X - study(5, effect=0).X[0], NEW.genes)
     assert np.mean(result.called & (result.winner == NEW.y)) > 0.8
+
+
+def test_the_levels_vouch_for_a_cohort_that_shows_nothing_else():
+    one_class = study(1, per_class=60).on_platform().cohort(A=60)
+    assert called(LARGE, one_class).called.mean() > 0.8
+
+
+def test_a_set_that_fails_its_checks_has_no_say():
+    misnamed = core.train(OLD.X, OLD.y, np.roll(OLD.genes, 100))
+    both, first = called(LARGE + misnamed, NEW), called(LARGE, NEW)
+    assert_allclose(both.results[first.called, :3], first.results[first.called])

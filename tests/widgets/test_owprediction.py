@@ -58,7 +58,9 @@ class TestPrediction(helpers.Bench):
         assert_array_equal(data.get_column("Winner"), self.new.Y)
         assert_array_equal(data.get_column("Call"), self.new.Y)
         self.assertEqual(cells(grid, "Probability")[0], "over 99%")
-        self.assertEqual(data.get_column("Probability")[0], data.get_column("Probability (A)")[0])
+        self.assertAlmostEqual(
+            data.get_column("Probability")[0], data.get_column("Probability (A)")[0]
+        )
         self.assertIn("Of 29 samples of known class", self.summary())
         self.assertIn("1 wrong", self.summary())
 

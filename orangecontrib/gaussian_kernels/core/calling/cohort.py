@@ -10,8 +10,9 @@ from ..predictors.summaries import Summaries
 from .evidence import STRANGE_STRENGTH, Rule, fit_rule
 
 SMALLEST_COHORT = 3
-MIXED = 2.0  # the structure that about nine in ten real cohorts of one class stay under
+MIXED = 2.1  # the structure that about nine in ten real cohorts of one class stay under
 
+_PLAINLY_MIXED = 4.0  # only single cells of one class reach this structure
 _ROUNDS = 6  # of estimating the mix; it settles in about four
 _CONFIDENCE = 12.0  # log odds between two classes' centres, for the soft memberships
 _UNSEEN = 0.5  # Jeffreys's prior for the mix: half a sample of each class
@@ -63,7 +64,7 @@ def read_cohort(
     structure = _structure(apart[:, markers], marking, rule)
     trust = _trust(structure, vagueness)
     # Levels that put a plainly mixed cohort in one class would hold it there, round after round.
-    start = _clearness(structure, vagueness) if structure < 2 * MIXED else 0
+    start = _clearness(structure, vagueness) if structure < _PLAINLY_MIXED else 0
     results, holds = start * levels, np.ones(len(genes))
 
     for turn in range(_ROUNDS):

@@ -6,15 +6,16 @@ from typing import Literal
 
 import numpy as np
 
-from ..data.treatment import Treatment, recognise
+from ..data.treatment import CT_RANGE, Treatment, recognise
 from ..predictors.record import ENOUGH_FOR_PROFILE
-from .scale import Scale, row_correlations
+from ..predictors.summaries import Summaries
+from .scale import Scale, known_mean, row_correlations
 from .shared_genes import Convert, SharedGenes
 
 Kind = Literal["none", "counts", "intensities", "amounts", "log", "depth"]
 
 _PROBE_ROWS = 25
-_OPPOSITE = -0.25  # correlation with the training profile; real platforms stay far above it
+_OPPOSITE = -0.5  # correlation with the training profile; real ratios reach -0.3
 _CHANCE = 2.5  # standard errors
 
 
@@ -48,9 +49,19 @@ def best_conversion(shared: SharedGenes, scale: Scale, treated: Treatment | None
             return conversion
         tried.append((conversion, values))
     conversion, values = tried[0]
-    agreement = np.median(row_correlations(values, shared.genes.level))
-    limit = min(_OPPOSITE, -_CHANCE / np.sqrt(len(shared.genes)))
-    return replace(conversion, inverted=bool(shared.genes.has_profile and agreement < limit))
+    return replace(conversion, inverted=_runs_backwards(values, shared.genes))
+
+
+def _runs_backwards(values: np.ndarray, genes: Summaries) -> bool:
+    """Ratios can oppose the profile a little. Values of the size of Ct have no such excuse."""
+    middle = known_mean(values)
+    middle[np.isnan(values).all(axis=0)] = np.nan
+    agreement = row_correlations(middle[None], genes.level)[0]
+    if not agreement < -_CHANCE / np.sqrt(len(genes)):
+        return False
+    return CT_RANGE[0] < np.nanmedian(middle) < CT_RANGE[1] or (
+        genes.has_profile and agreement < _OPPOSITE
+    )
 
 
 def _candidates(shared: SharedGenes, treated: Treatment | None) -> Iterator[Conversion]:

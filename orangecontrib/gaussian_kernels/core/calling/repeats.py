@@ -11,7 +11,7 @@ _BY_CHANCE = 1e-7
 
 
 class Recogniser:
-    """By the training's signatures, or by hits on the curves' centres, where their genes are absent."""
+    """By the training's signatures, or by hits on the curves' centres."""
 
     def __init__(self, shared: SharedGenes) -> None:
         self.signatures, self.n_trained = shared.training.signatures, sum(shared.training.sizes)

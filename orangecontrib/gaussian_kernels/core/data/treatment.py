@@ -14,6 +14,7 @@ INTENSITY_FLOOR = 10.0
 MIN_GENES_FOR_DEPTH = 100
 # No log scale in use reaches this, while raw values pass it easily.
 ABOVE_ANY_LOG = 40.0
+CT_RANGE = (15.0, 40.0)  # of a typical gene's threshold cycle in qPCR
 
 
 @dataclass(frozen=True)

@@ -231,6 +231,7 @@ def test_a_cohort_has_little_say_unless_it_shows_classes_of_its_own():
 
 
 def test_offsets_that_drown_the_levels_leave_one_class_uncalled():
-    result = called(LARGE, NEW.on_platform(offsets=100, slopes=0).cohort(A=20), strictness="strict")
-    assert result.doubt.min() >= core.Doubt.ONE_CLASS
+    old, new = (study(seed, programs=3) for seed in (0, 1))
+    result = called(trained(old), new.on_platform(offsets=100, slopes=0).cohort(A=20))
+    assert set(result.doubt) == {core.Doubt.ONE_CLASS}
     assert np.mean(called(PREDICTORS, NEW.on_platform(offsets=100, slopes=0)).called) > 0.9

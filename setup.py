@@ -34,13 +34,18 @@ setup(
     python_requires=">=3.11",
     packages=[*find_namespace_packages(include=[f"{PACKAGE}*"]), *MAPPED],
     package_dir=MAPPED,
-    package_data={"": ["*.svg", "*.ows", "*.gz", "*.md", "*.html", "widgets/*", "images/*.png"]},
+    package_data={
+        "": ["*.svg", "*.ows", "*.gz", "*.zip", "*.md", "*.html", "widgets/*", "images/*.png"]
+    },
     install_requires=[
         "Orange3>=3.40",
         "numpy>=2.0",
         "scipy>=1.13",
         "pandas>=2.2",
         "openpyxl>=3.1",
+        "xlrd>=2",
+        "beautifulsoup4>=4.12",
+        "requests>=2.31",
         "scikit-learn>=1.5",
         "threadpoolctl>=3.1",
     ],
@@ -52,6 +57,9 @@ setup(
     entry_points={
         "orange.widgets": [f"Gaussian Kernels = {PACKAGE}.widgets"],
         "orange.widgets.tutorials": [f"gaussian-kernels = {PACKAGE}.tutorials"],
+        "orange.canvas.drophandler": [
+            f"Expression Data = {PACKAGE}.widgets.owexpressiondata:DropHandler"
+        ],
         "orange.canvas.help": [f"html-index = {PACKAGE}.widgets:WIDGET_HELP_PATH"],
     },
 )

@@ -11,7 +11,17 @@ PACKAGE = Path(__file__).parents[1] / "orangecontrib" / "gaussian_kernels"
 LAYERS = [
     *("core.threads", "core.data", "core.genes", "core.scoring", "core.predictors"),
     *("core.calling", "core.training", "core.validation", "core.simulation", "core"),
-    *("phrases", "datasets", "tutorials", "findings", "tables", "files", "old_models", "learner"),
+    *(
+        "phrases",
+        "datasets",
+        "tutorials",
+        "findings",
+        "gene_ids",
+        "tables",
+        "files",
+        "old_models",
+        "learner",
+    ),
     *("widgets", "widgets.common", "widgets.expression", "widgets.kernels", "widgets.predictors"),
     *("widgets.prediction", "widgets.panel_size", "widgets.ow"),
 ]

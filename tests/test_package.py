@@ -12,9 +12,10 @@ import numpy as np
 from AnyQt.QtCore import QUrl
 from Orange.evaluation import CA
 
-from scripts.workflow import COMPARISON, TUMOURS, Workflow, orange
+from scripts.workflow import COMPARISON, TUMOURS, Workflow, orange, spin
 
 from .test_released import EXPECTED, released
+from .widgets.helpers import held_run
 
 ROOT = Path(__file__).parents[1]
 
@@ -63,6 +64,21 @@ def test_a_workflow_of_the_first_release_opens_with_its_edits():
     workflow.close()
 
 
+def test_no_call_stays_on_show_while_another_file_loads():
+    with TUMOURS.open("rb") as file:
+        workflow = opened(file)
+    with held_run():
+        workflow.widgets["New Samples"].open_data("example:khan-training")
+        spin(lambda: workflow.widgets["Prediction"].calls is None, seconds=20)
+    workflow.finish()
+    assert len(workflow.widgets["Prediction"].calls.names) == 63
+
+    nodes = {node.title: node for node in workflow.scheme.nodes}
+    proposed = workflow.scheme.propose_links(nodes["Training Samples"], nodes["Prediction"])
+    assert proposed[0][1].name == "Gene Mapping"
+    workflow.close()
+
+
 def test_the_comparison_example_runs():
     with COMPARISON.open("rb") as file:
         workflow = opened(file)
@@ -105,6 +121,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     installed = tmp_path / "site" / "orangecontrib" / "gaussian_kernels"
     for part in (
         "icons/Prediction.svg",
+        "core/genes/catalogue.zip",
         "doc/widgets/prediction.html",
         "doc/images/prediction.png",
     ):

@@ -13,6 +13,8 @@ from .core.scoring.study import Notes
 
 # Key in Table.attributes: the treatment that the table's values have already had.
 TREATED = "Gaussian Kernels treatment"
+# Key in Table.attributes: what the file itself said that its values are.
+KIND_OF_VALUES = "Gaussian Kernels values"
 # Key in a gene's attributes: its name in the file, where the variable had to be renamed.
 ORIGINAL_NAME = "Original name"
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from orangecontrib.gaussian_kernels import core
 
 from . import reference
-from .studies import NEW, OLD, PREDICTORS, TOO_FEW, UNLIKE, study, two_classes, wrong_calls
+from .studies import NEW, OLD, PREDICTORS, TOO_FEW, UNLIKE, study, two_classes
 
 
 def test_votes_shares_and_winners_follow_the_definition():
@@ -139,66 +139,6 @@ def test_a_sample_without_values_has_no_winner():
     result = PREDICTORS.predict(X, NEW.genes)
     assert (result.winner[0], result.reason[0]) == (None, TOO_FEW)
     assert result.called[1:].mean() > 0.85
-
-
-def matches(trained, given, **options):
-    predictors, X, y, _ = two_classes(len(trained))
-    predictors = core.train(X, y, trained, len(trained))
-    result = predictors.predict(np.zeros((1, len(given))), given, align="none", **options)
-    return dict(zip(predictors[1].gene_names, result.matches(1), strict=True))
-
-
-def test_names_match_exactly_then_loosely_and_never_by_guess():
-    trained = ["ACTB", "CD3E", "ENSG00000223972.5", "AC004556.1", "MARCH1", "Mt1", "Foo"]
-    found = matches(
-        trained, [" cd3e ", "ENSG00000223972", "AC004556.3", "1-Mar", "MT1", "mt1", "ACTB", "Actb"]
-    )
-    assert {name: match.columns for name, match in found.items() if match.columns} == {
-        "CD3E": (0,),
-        "ENSG00000223972.5": (1,),
-        "ACTB": (6,),
-    }
-    assert found["CD3E"].how == "case and spaces"
-    assert found["Mt1"].ambiguous == ("MT1", "mt1")
-    assert found["MARCH1"].date_prone and not found["Foo"].date_prone
-
-
-def test_other_identifiers_need_an_annotation_or_a_mapping():
-    ids = [f"ENSG{number:011}" for number in range(600)]
-    expected = PREDICTORS.predict(NEW.X, NEW.genes).own
-    with pytest.raises(core.NoGenesInCommon, match=r"gene\d+.*ENSG00000000000.*mapping table"):
-        PREDICTORS.predict(NEW.X, ids)
-    annotations = [{"Symbol": name.upper(), "Chromosome": "1"} for name in NEW.genes]
-    mapping = [(f"{one}.2", "chr1", name) for one, name in zip(ids, NEW.genes, strict=True)]
-    for route in ({"annotations": annotations}, {"mapping": mapping}):
-        assert_array_equal(PREDICTORS.predict(NEW.X, ids, **route).own, expected)
-
-
-def test_a_mapping_to_two_genes_is_ambiguous():
-    found = matches(["a", "b"], ["x", "y", "z"], mapping=[("a", "x"), ("b", "y"), ("b", "z")])
-    assert (found["a"].columns, found["b"].columns, found["b"].ambiguous) == ((0,), (), ("y", "z"))
-
-
-@pytest.mark.parametrize("names", [["TP53", "TP53", "c"], ["TP53 (2)", "TP53 (1)", "c"]])
-def test_repeats_stay_apart_in_training_and_are_averaged_in_prediction(names):
-    _, X, y, _ = two_classes(3)
-    predictors = core.train(X, y, ["TP53", "TP53", "c"], 3)
-    assert sorted(predictors[1].gene_names) == ["TP53 (1)", "TP53 (2)", "c"]
-    assert sorted(predictors.predict([[1, 2, 4]], names, align="none").ballot(0, 1).values) == [
-        1.5,
-        1.5,
-        4,
-    ]
-
-
-def test_a_repeated_gene_has_the_curves_of_the_mean_that_it_is_given():
-    old, new = (study(seed, genes=40, markers={"high": 20}, effect=4) for seed in (0, 1))
-    twice = old.genes[:20] * 2  # each marker shares its name with noise at another level
-    for change in (lambda X: X, lambda X: 2**X):
-        result = core.train(change(old.X), old.y, twice, 5).predict(
-            change(new.X[:, ::-1]), twice[::-1]
-        )
-        assert result.called.mean() > 0.8 and not wrong_calls(result, new.y)
 
 
 def test_data_frames_and_masks_are_not_misread():

@@ -72,7 +72,7 @@ def test_annotations_become_metas_and_any_grouping_can_be_the_class(read):
 
 
 def test_a_batch_is_not_the_class_by_default(read):
-    assert read("id,batch\nWT_1,a\nWT_2,b\nKO_1,a\nKO_2,b\n").domain.class_var is None
+    assert labels(read("id,batch\nWT_1,a\nWT_2,b\nKO_1,a\nKO_2,b\n")) == ["WT", "WT", "KO", "KO"]
 
 
 def test_unmatched_samples_on_both_sides_are_named(read):

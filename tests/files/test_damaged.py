@@ -10,6 +10,7 @@ import pytest
 import scipy.sparse as sp
 
 from orangecontrib.gaussian_kernels.files import limits, read_expression
+from orangecontrib.gaussian_kernels.files.formats.plain import UnclearTable
 
 from .test_classes import CLS, SHEET
 from .test_formats import CELLS, CSV, GCT_12, GCT_13, GEO, ROWS, TSV, workbook, write, write_h5ad
@@ -35,13 +36,16 @@ from .test_formats import CELLS, CSV, GCT_12, GCT_13, GEO, ROWS, TSV, workbook, 
         (CSV.replace("ACTB", '"ACTB'), "Line 3 opens a quotation"),
         (CSV.replace("TP53", '"TP53').replace("FOS", 'FOS"'), "Line 2 opens a quotation"),
         (TSV + TSV, "Line 5, column 'WT_1'"),
-        (TSV.replace("FOS", "Fosé").encode("cp1252"), "Line 4 is not UTF-8.*CSV UTF-8"),
-        (TSV.encode("utf-16"), "Line 1 is not UTF-8"),
+        (bytes(range(256)), "no text"),
+        (gzip.compress(b"X\n\0\0\0\3"), "R data file.*write.csv"),
+        (bytes(257) + b"ustar", "tar archive.*Unpack"),
+        ("<!DOCTYPE html><title>404</title>", "web page"),
+        ("@r1\n" + "ACGT" * 9, "reads"),
+        ("ID,Gene Symbol,Entrez\n1_at,A,1\n2_at,B,2\n", "under Gene names"),
         (gzip.compress(TSV.encode())[:-9], "cut short"),
-        (b"\xd0\xcf\x11\xe0" + bytes(20), "Save the table as .xlsx"),
+        (b"\xd0\xcf\x11\xe0" + bytes(20), "workbook is damaged"),
         ("id,class\na,x\nb,y\n", "no expression values"),
         (CLS, "file of classes"),
-        ("id\tg\nstring\tcontinuous\nmeta\t\na\t1\n", "File widget"),
         (GCT_12.replace("3\t4\n", "4\t4\n", 1), "Line 2 announces 4 genes, but the file holds 3"),
         (GCT_12.replace("3\t4\n", "3\t5\n", 1), "5 samples, but line 3 names 4"),
         (GCT_12.replace("3\t4\n", "many\n", 1), "Line 2 of a GCT 1.2"),
@@ -58,7 +62,7 @@ def test_the_message_names_the_file_and_the_cause(tmp_path, content, cause):
 def test_paths_that_are_no_files(tmp_path):
     with pytest.raises(ValueError, match="is not in"):
         read_expression(tmp_path / "gone.txt")
-    with pytest.raises(ValueError, match="cannot be opened"):
+    with pytest.raises(ValueError, match="folder has no output"):
         read_expression(tmp_path)
 
 
@@ -124,7 +128,9 @@ def check_damaged_copies(folder, name, seeds):
             found = facts(read_expression(*data, path))
         except ValueError as error:
             # The reader's own words, and not a library's.
-            assert type(error.__cause__) is ValueError and str(error).endswith("."), seed
+            assert type(error.__cause__) in (ValueError, UnclearTable) and str(error).endswith(
+                "."
+            ), seed
             continue
         if name.endswith((".gz", ".xlsx")):
             assert found == right, seed

@@ -202,9 +202,10 @@ def test_h5ad(tmp_path, layout):
 
 
 def test_h5ad_without_anndata(tmp_path, monkeypatch):
+    path = write_h5ad(tmp_path / "data.h5ad")
     monkeypatch.setitem(sys.modules, "anndata.io", None)
     with pytest.raises(ValueError, match="needs the package anndata"):
-        read_expression(write(tmp_path, "", "data.h5ad"))
+        read_expression(path)
 
 
 def test_numeric_annotations_are_neither_samples_nor_genes(tmp_path):
@@ -219,24 +220,32 @@ def test_numeric_annotations_are_neither_samples_nor_genes(tmp_path):
         assert labels(table) == list("aabb")
 
 
-def test_unknown_annotations_are_told_by_their_values(tmp_path):
+def test_a_column_that_looks_odd_is_kept_and_asked_about(tmp_path):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(8, 6)).round(2), columns=[f"g{i}" for i in range(6)])
     frame.index = pd.Index([f"s{i}" for i in range(8)], name="Sample")
     for other in (frame.assign(cage=range(8)), (frame * 50).round().assign(cage=frame.g0)):
-        with pytest.warns(ReadingWarning, match="annotations.*: cage"):
-            assert genes(read_expression(write(tmp_path, other.to_csv()))) == list(frame)
-    path = write(tmp_path, frame.assign(score=frame.g0).to_csv())
-    assert "score" in genes(quietly(path))
-    assert genes(quietly(path, not_expression=["score"])) == list(frame)
+        with pytest.warns(ReadingWarning, match="unlike the other columns: cage"):
+            assert genes(read_expression(write(tmp_path, other.to_csv()))) == list(other)
+        assert genes(quietly(tmp_path / "data.txt", expression=["cage"])) == list(other)
+    path = write(tmp_path, frame.assign(mark=frame.g0).to_csv())
+    assert "mark" in genes(quietly(path))
+    assert genes(quietly(path, not_expression=["mark"])) == list(frame)
 
 
-def test_numbers_cut_off_by_text_are_annotations(tmp_path):
+def test_numbers_cut_off_by_text_are_asked_about(tmp_path):
     frame = FRAME.copy()
     frame.insert(0, "family", list("xyz"))
     frame.insert(0, "rank", [0.1, 0.2, 0.3])
-    with pytest.warns(ReadingWarning, match="annotations.*: rank"):
-        assert_clean(read_expression(write(tmp_path, frame.to_csv())))
+    with pytest.warns(ReadingWarning, match="unlike the other columns: rank"):
+        read_expression(write(tmp_path, frame.to_csv()))
+    assert_clean(quietly(tmp_path / "data.txt", not_expression=["rank"]))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8", "utf-8-sig"])
+def test_text_from_windows(tmp_path, encoding):
+    text = TSV.replace("WT_1", "5 µg é").replace("\n", "\r\n")
+    assert_clean(quietly(write(tmp_path, text.encode(encoding))), ["5 µg é", *SAMPLES[1:]])
 
 
 def test_the_summary_rows_of_htseq_are_not_genes(tmp_path):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from AnyQt.QtCore import QMimeData, QPointF, Qt, QUrl
 from AnyQt.QtGui import QDropEvent, QPalette
-from AnyQt.QtWidgets import QFileDialog
+from AnyQt.QtWidgets import QApplication, QFileDialog
 from numpy.testing import assert_allclose, assert_array_equal
 from Orange.widgets.tests import base
 from orangecanvas.styles import breeze_dark
@@ -19,10 +19,12 @@ from orangecanvas.styles import breeze_dark
 from orangecontrib.gaussian_kernels.tables import TREATED
 from orangecontrib.gaussian_kernels.widgets.common import tasks
 from orangecontrib.gaussian_kernels.widgets.expression import loading as expression_loading
-from orangecontrib.gaussian_kernels.widgets.owexpressiondata import OWExpressionData
+from orangecontrib.gaussian_kernels.widgets.owexpressiondata import DropHandler, OWExpressionData
 
+from ..files.geo_server import local_geo
 from ..files.test_classes import CLASSES, CLS, SHEET
 from ..files.test_formats import GCT_13, SAMPLES, TSV, VALUES, genes, labels, write, write_h5ad
+from ..files.test_many_files import files
 
 
 class TestExpressionData(base.WidgetTest):
@@ -61,7 +63,7 @@ class TestExpressionData(base.WidgetTest):
 
     def test_the_example_is_listed_and_saved_without_a_path(self):
         self.assertIsNone(self.output())
-        data = self.choose(self.widget.data_chooser.combo, "example:khan-training")
+        data = self.choose(self.widget.files.data.combo, "example:khan-training")
         self.assertEqual((data.name, data.X.shape), ("khan-training", (63, 2308)))
         self.assertEqual(data.attributes[TREATED]["kind"], "none")
         self.assertNotIn("/", repr([v for v in self.saved().values() if not isinstance(v, bytes)]))
@@ -69,7 +71,7 @@ class TestExpressionData(base.WidgetTest):
 
     def test_it_shows_what_it_understood(self):
         self.open(TSV, SHEET)
-        self.choose(self.widget.treatment_combo, "none")
+        self.choose(self.widget.files.treatment, "none")
         for words in ("4 samples, 3 genes", "genes in rows", "ill (2)", "batch, age"):
             self.assertIn(words, self.said())
         model = self.widget.preview.model()
@@ -79,19 +81,18 @@ class TestExpressionData(base.WidgetTest):
 
     def test_choices_change_the_output_and_are_saved(self):
         self.open(TSV, SHEET)
-        self.assertEqual(labels(self.choose(self.widget.class_combo, "batch")), list("1212"))
-        self.widget.annotations_edit.setText("FOS")
-        self.widget.annotations_edit.editingFinished.emit()
+        self.assertEqual(labels(self.choose(self.widget.files.class_name, "batch")), list("1212"))
+        self.widget.roles_view.row_menu(2).actions()[1].trigger()
         for data in (self.output(), self.output(self.reopened(self.saved(), self.folder))):
             self.assertEqual((genes(data), labels(data)), (["TP53", "ACTB"], list("1212")))
-        self.assertIsNone(self.choose(self.widget.class_combo, "").domain.class_var)
+        self.assertIsNone(self.choose(self.widget.files.class_name, "").domain.class_var)
 
     def test_orientation_can_be_switched_in_plain_tables_only(self):
         self.open(TSV)
-        self.assertEqual(genes(self.choose(self.widget.layout_combo, False)), SAMPLES)
+        self.assertEqual(genes(self.choose(self.widget.files.layout, False)), SAMPLES)
         self.widget.open_data(self.file(GCT_13, "other.gct"))
         self.output()
-        self.assertFalse(self.widget.layout_combo.isEnabled())
+        self.assertTrue(self.widget.files.layout.isHidden())
         self.assertIsNone(self.widget.genes_in_rows)
 
     def test_classes_of_one_file_never_go_to_the_next(self):
@@ -105,14 +106,14 @@ class TestExpressionData(base.WidgetTest):
         assert_allclose(data.X, np.log2(1 + counts[:, [1, 1, 1, 1]]).T)
         self.assertIn("Counts were scaled", self.said())
         self.assertTrue(self.widget.Information.treated.is_shown())
-        assert_array_equal(self.choose(self.widget.treatment_combo, "none").X, counts.T)
+        assert_array_equal(self.choose(self.widget.files.treatment, "none").X, counts.T)
         self.assertFalse(self.widget.Information.treated.is_shown())
 
     def test_sparse_data(self):
         self.widget.open_data(str(write_h5ad(self.folder / "data.h5ad")))
-        self.assertTrue(self.choose(self.widget.treatment_combo, "none").is_sparse())
+        self.assertTrue(self.choose(self.widget.files.treatment, "none").is_sparse())
         self.assertEqual(self.widget.preview.model().index(0, 2).data(), "1.5")
-        self.assertIsNone(self.choose(self.widget.treatment_combo, "intensities"))
+        self.assertIsNone(self.choose(self.widget.files.treatment, "intensities"))
         self.assertIn("no intensities", self.said())
 
     def test_a_bad_file_leaves_nothing_of_the_last(self):
@@ -127,7 +128,7 @@ class TestExpressionData(base.WidgetTest):
     def test_a_bad_sheet_shows_the_samples_but_sends_nothing(self):
         self.assertIsNone(self.open(TSV, "id,class\nx,a\ny,b\n"))
         self.assertEqual(self.widget.preview.model().rowCount(), 4)
-        self.assertIsNotNone(self.choose(self.widget.samples_chooser.combo, ""))
+        self.assertIsNotNone(self.choose(self.widget.files.samples.combo, ""))
 
     def test_unmatched_samples_are_a_warning(self):
         self.open(TSV, SHEET.replace("KO_1", "K0_1"))
@@ -137,7 +138,7 @@ class TestExpressionData(base.WidgetTest):
         self.open(TSV)
         started, go, stopped = threading.Event(), threading.Event(), threading.Event()
 
-        def slow(path, *, progress, **options):
+        def slow(paths, options, progress):
             started.set()
             go.wait(10)
             with self.assertRaises(tasks.Cancelled):
@@ -146,15 +147,15 @@ class TestExpressionData(base.WidgetTest):
             raise tasks.Cancelled
 
         with patch.object(expression_loading, "read_matrix", slow):
-            self.widget.reload_button.click()
+            self.widget.files.reload.click()
             self.assertTrue(started.wait(10))
-            self.assertEqual(self.widget.reload_button.text(), "Cancel")
-            self.widget.reload_button.click()
+            self.assertEqual(self.widget.files.reload.text(), "Cancel")
+            self.widget.files.reload.click()
             go.set()
             self.assertTrue(stopped.wait(10))
         self.assertIsNone(self.output())
         self.assertTrue(self.widget.Warning.cancelled.is_shown())
-        self.widget.reload_button.click()
+        self.widget.files.reload.click()
         self.assertIsNotNone(self.output())
 
     def test_the_last_file_opened_wins(self):
@@ -166,7 +167,7 @@ class TestExpressionData(base.WidgetTest):
         (first / "data").mkdir(parents=True)
         self.widget.open_data(self.file(TSV, "first/data/a.txt"), self.file(CLS, "first/a.cls"))
         self.widget.workflowEnvChanged("basedir", str(first), None)
-        self.choose(self.widget.treatment_combo, "none")
+        self.choose(self.widget.files.treatment, "none")
         settings = self.saved()
         self.assertEqual(labels(self.output(self.reopened(dict(settings), self.folder))), CLASSES)
         shutil.copytree(first, second)
@@ -198,10 +199,84 @@ class TestExpressionData(base.WidgetTest):
         self.assertEqual(labels(self.drop(*both))[-1], "bad")
 
     def test_the_open_button(self):
-        for path in (self.file(TSV), ""):
-            with patch.object(QFileDialog, "getOpenFileName", return_value=(path, "")):
-                self.widget.data_chooser.button.click()
+        for paths in ([self.file(TSV)], []):
+            with patch.object(QFileDialog, "getOpenFileNames", return_value=(paths, "")):
+                self.widget.files.data.button.click()
             self.assertEqual(len(self.output()), 4)
+
+    def test_a_folder_or_its_files_with_a_choice_of_measure(self):
+        paths = list(map(str, files(self.folder, "salmon")))
+        self.assertEqual(len(self.drop(*paths[:2])), 2)
+        self.assertEqual(len(self.output(self.reopened(self.saved(), self.folder))), 2)
+        self.assertEqual(len(self.drop(str(self.folder))), 4)
+        self.choose(self.widget.files.treatment, "none")
+        self.assertEqual(set(self.choose(self.widget.files.measure, "NumReads").X.flat), {7})
+
+    def test_a_table_that_fails_can_be_mended_by_its_roles(self):
+        self.assertIsNone(self.open(TSV.replace("70", "x")))
+        view = self.widget.roles_view
+        self.assertIs(self.widget.tabs.currentWidget(), view)
+        self.assertEqual(view.model().headerData(3, Qt.Horizontal), "KO_1\nExpression ▾")
+        view.column_menu(3).actions()[1].trigger()
+        self.assertEqual(len(self.output()), 3)
+
+    def test_the_first_releases_list_of_annotations_becomes_roles(self):
+        settings = {"data_path": self.file(TSV), "not_expression": "FOS, ", "__version__": 1}
+        self.assertEqual(genes(self.output(self.reopened(settings, self.folder))), ["TP53", "ACTB"])
+
+    def test_the_output_has_the_organism_and_entrez_ids(self):
+        data = self.open(TSV.replace("TP53", "ENSG00000141510").replace("ACTB", "ENSG00000075624"))
+        self.assertEqual(data.attributes["taxonomy_id"], "9606")
+        known = data.domain[0].attributes
+        self.assertEqual(
+            (known["Symbol"], known[data.attributes["gene_id_attribute"]]), ("TP53", "7157")
+        )
+        self.widget.open_data("example:khan-training")
+        self.assertNotIn("taxonomy_id", self.output().attributes)
+
+    def download(self, accession):
+        self.widget.files.geo.accession.setText(accession)
+        self.widget.files.geo.button.click()
+        return self.downloaded()
+
+    def downloaded(self):
+        self.output()
+        QApplication.processEvents()
+        return self.output()
+
+    def test_a_download_reopens_from_the_cache_and_never_by_itself(self):
+        geo = self.enterContext(local_geo(self.folder / "cache"))
+        self.assertEqual(genes(self.download("GSE14001"))[0], "TP53 (1_at)")
+        geo.asked.clear()
+        self.assertNotIn(self.folder.name, repr(self.saved()))
+        self.assertEqual(
+            genes(self.output(self.reopened(self.saved(), self.folder)))[0], "TP53 (1_at)"
+        )
+        shutil.rmtree(self.folder / "cache")
+        self.widget = self.reopened(self.saved(), self.folder)
+        self.assertIsNone(self.output())
+        self.assertIn("Press Download", self.said())
+        self.assertFalse(geo.asked)
+        self.widget.files.geo.button.click()
+        self.assertEqual(len(self.downloaded()), 4)
+
+    def test_a_download_asks_for_the_platform_and_says_what_is_missing(self):
+        self.enterContext(local_geo(self.folder / "cache"))
+        self.assertIsNone(self.download("GSE2"))
+        self.choose(self.widget.files.geo.platforms, "GPL1002")
+        self.assertEqual(genes(self.downloaded())[0], "MYC (1_at)")
+        self.widget.files.geo.offer([])
+        self.download("GSE3")
+        self.assertIn("Fetch the counts", self.said())
+        self.assertEqual(labels(self.open(TSV)), ["liver", "liver", "lung", "lung"])
+
+    def test_a_file_dropped_on_the_canvas_makes_the_widget(self):
+        handler, path = DropHandler(), self.file(GCT_13, "a.gct")
+        self.assertTrue(handler.canDropFile(path))
+        self.assertFalse(handler.canDropFile("a.ows"))
+        self.assertEqual(
+            len(self.output(self.reopened(handler.parametersFromFile(path), self.folder))), 4
+        )
 
     def test_markup_stays_text(self):
         sheet = SHEET.replace("ill", "<i>ill</i>").replace("WT_1", "<b>x</b>") + "<u>y</u>,1,1,a\n"

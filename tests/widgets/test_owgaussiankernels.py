@@ -358,6 +358,18 @@ class TestGaussianKernels(helpers.Bench):
 
         self.assert_deletion_ends_the_run(start)
 
+    def test_lists_filter_and_outputs_know_genes_by_their_other_names(self):
+        ids = ["ENSG00000141510", "ENSG00000118058", "ENSG00000075624"]
+        self.give("data", samples(names=ids, genes=6, markers={"high": 6}))
+        self.widget.genes.filter.setText("MLL")
+        self.assertEqual(cells(self.widget.genes, "Gene"), ids[1:2])
+        self.assertTrue(cells(self.widget.genes, "Description")[0].startswith("KMT2A: "))
+        self.widget.select_genes(["tp53", "ACTB"])
+        selected, scores = self.out("selected"), self.out("scores")
+        key = selected.attributes["gene_id_attribute"]
+        self.assertEqual({v.attributes[key] for v in selected.domain.attributes}, {"7157", "60"})
+        self.assertEqual(scores.get_column(scores.attributes["gene_id_column"])[0], "7157")
+
     def test_odd_names_stay_text(self):
         self.give("data", helpers.oddly_named())
         widget, odd = self.widget, ODD_NAMES[0]

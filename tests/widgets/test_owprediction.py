@@ -96,6 +96,24 @@ class TestPrediction(helpers.Bench):
         assert_array_equal(self.out("data").get_column("Winner"), self.new.Y)
         self.assertIn("ENSG", cells(self.widget.genes.grid, "In the new data")[0])
 
+    def test_a_match_can_be_corrected_or_refused(self):
+        self.give("data", self.new)
+        view, gene = self.widget.genes, self.predictors[0].gene_names[0]
+        view.refuse_button.click()
+        self.settle()
+        self.assertEqual(cells(view.grid, "In the new data")[0], "not used, as you chose")
+        self.assertEqual(cells(self.widget.grid, "A")[0][-2:], "/4")
+        self.widget.correct(gene, "gene59")
+        self.widget = self.reopened()
+        self.give("predictors", self.predictors)
+        self.give("data", self.new)
+        self.assertEqual(
+            cells(self.widget.genes.grid, "In the new data")[0], "gene59, by your choice"
+        )
+        self.widget.genes.reset_button.click()
+        self.settle()
+        self.assertEqual(cells(self.widget.genes.grid, "In the new data")[0], f"{gene}, by name")
+
     def test_missing_genes_are_named_and_withhold_the_calls(self):
         gone = self.predictors[1].gene_names
         genes = [gene for gene in self.new.domain.attributes if gene.name not in gone]

@@ -148,7 +148,7 @@ class Walk:
         if path.stem != "absent" and not path.exists():
             path.write_text("\n".join(rows)[: 900 if path.stem == "cut" else None])
         widget.open_data(str(path))
-        combo = getattr(widget, self.choose(["treatment_combo", "layout_combo", "class_combo"]))
+        combo = getattr(widget.files, self.choose(["treatment", "layout", "class_name"]))
         if self.choose([True, False]):
             combo.setCurrentIndex(self.choose(range(combo.count())))
             combo.activated.emit(combo.currentIndex())

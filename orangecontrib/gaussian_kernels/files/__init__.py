@@ -1,16 +1,20 @@
 """Read expression files as biologists have them."""
 
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from os import PathLike
 from pathlib import Path
 
 from Orange.data import Table
 
+from .gene_names import with_gene_names
+from .matrix import ANNOTATION, NAMES, VALUES, Options
 from .opening import read_matrix
 from .table import assemble
 
 __all__ = ["ReadingWarning", "read_expression"]
+
+Place = str | PathLike[str]
 
 
 class ReadingWarning(UserWarning):
@@ -18,33 +22,42 @@ class ReadingWarning(UserWarning):
 
 
 def read_expression(
-    path: str | PathLike[str],
-    samples: str | PathLike[str] | None = None,
+    path: Place | Sequence[Place],
+    samples: Place | None = None,
+    genes: Place | None = None,
     *,
     class_name: str | None = None,
     genes_in_rows: bool | None = None,
     not_expression: Collection[str] = (),
+    expression: Collection[str] = (),
+    names: str | None = None,
+    measure: str | None = None,
+    part: str | None = None,
 ) -> Table:
-    """A samples x genes table with the values as they are in the file.
+    """A samples x genes table with the values as they are in the file, files or folder.
 
-    samples         a sample sheet, a CLS file or a GEO series matrix
-    class_name      the annotation to use as the class; "" for none, None for the likeliest
-    genes_in_rows   the orientation of a plain table; None recognises it
-    not_expression  names of rows or columns of a plain table that are annotations
-
-    Raises ValueError for a file that cannot be read, and issues a ReadingWarning for
-    whatever the Expression Data widget would warn of.
+    doc/expression-files.md describes the arguments. Raises ValueError for what cannot be read,
+    and issues a ReadingWarning for whatever the Expression Data widget would warn of.
     """
-    matrix = read_matrix(Path(path), genes_in_rows=genes_in_rows, annotations=not_expression)
+    paths = [Path(path)] if isinstance(path, str | PathLike) else list(map(Path, path))
+    if not paths:
+        raise ValueError("No file was given.")
+    roles = dict.fromkeys(not_expression, ANNOTATION) | dict.fromkeys(expression, VALUES)
+    roles |= {} if names is None else {names: NAMES}
+    matrix = read_matrix(paths, Options(genes_in_rows, roles, measure, part))
+    if genes is not None:
+        matrix = with_gene_names(matrix, Path(genes))
     reading = assemble(matrix, None if samples is None else Path(samples), class_name)
     if class_name and not reading.chosen:
         titles = [choice.title for choice in reading.choices]
         raise ValueError(f"{class_name!r} cannot be the class. Use '' or one of {titles}.")
     for warning in reading.remarks.warnings:
         warnings.warn(warning, ReadingWarning, stacklevel=2)
-    reading.table.name = table_name(Path(path))
+    reading.table.name = table_name(paths)
     return reading.table
 
 
-def table_name(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem
+def table_name(paths: Sequence[Path]) -> str:
+    if len(paths) > 1:
+        return paths[0].absolute().parent.name
+    return Path(paths[0].name.removesuffix(".gz")).stem

@@ -53,6 +53,17 @@ class Grid:
         """About `count` rows from all over the grid."""
         return range(0, len(self), max(1, len(self) // count))
 
+    def padded(self, width: int = 0) -> "Grid":
+        """With the empty cells that many programs leave off the ends of rows."""
+        tabs = [row.count("\t") for row in self.rows]
+        most = max([width - 1, *tabs])
+        limits.check(most * len(self), limits.MAX_VALUES, "values")
+        rows = [row + "\t" * (most - n) for row, n in zip(self.rows, tabs, strict=True)]
+        return Grid(rows, self.lines, self.separator)
+
+    def find(self, start: str, first: int = 0) -> int | None:
+        return next((n for n in range(first, len(self)) if self.rows[n].startswith(start)), None)
+
     def of_width(self, width: int) -> "Grid":
         """The same rows with exactly `width` cells; only empty cells may be in excess."""
         limits.check(width * len(self), limits.MAX_VALUES, "values")
@@ -61,7 +72,7 @@ class Grid:
             found = row.count("\t") + 1
             if found < width or row.rstrip().count("\t") >= width:
                 remedy = (
-                    "Fill the gaps with NA, or copy the file again if it was cut short."
+                    _remedy_for_short(line == self.lines[-1])
                     if found < width
                     else "Name every column, and put quotes around text that holds a separator."
                 )
@@ -69,6 +80,12 @@ class Grid:
                 raise ValueError(f"Line {line} has {cells} instead of {width}. {remedy}")
             rows.append(row if found == width else row.rsplit("\t", found - width)[0])
         return Grid(rows, self.lines, self.separator)
+
+
+def _remedy_for_short(is_last: bool) -> str:
+    if is_last:
+        return "If the file was cut short, copy it again; if the line is a note, delete it."
+    return "Delete it if it is a note or the start of another table, or else add what it lacks."
 
 
 def joined(cells: list[str]) -> str:
@@ -85,7 +102,9 @@ def split_lines(lines: list[str], progress: Progress = no_progress) -> Grid:
     for number, line in numbered:
         if number % 500 == 0 or len(line) > 50_000:
             progress(number / len(lines))
-        if '"' in line:
+        if '"' in line and separator == "\t" and (cells := _between_tabs(line, width)):
+            line = "\t".join(cells)
+        elif '"' in line:
             line = joined(_unquoted(line, number, numbered, separator, width))
         elif separator == " ":
             line = "\t".join(line.split())
@@ -95,6 +114,20 @@ def split_lines(lines: list[str], progress: Progress = no_progress) -> Grid:
     if not grid:
         raise ValueError("The file is empty. Choose another, or copy it again.")
     return grid
+
+
+def _between_tabs(line: str, width: int) -> list[str] | None:
+    """The cells, where no quotation runs over a tab or a line's end. Stray marks stay as text."""
+    cells = [cell.strip(" ") for cell in line.split("\t")]
+    whole = [len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells]
+    loose = [cell for cell, quoted in zip(cells, whole, strict=True) if not quoted]
+    if any(cell[:1] == '"' for cell in loose) and (
+        len(cells) < width
+        or cells[-1][:1] == '"' != cells[-1][-1:]
+        or any(c[-1:] == '"' for c in loose)
+    ):
+        return None
+    return [c[1:-1].replace('""', '"') if q else c for c, q in zip(cells, whole, strict=True)]
 
 
 def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -127,11 +160,12 @@ def _unquoted(
 
 def _separator(lines: list[str]) -> tuple[str, int]:
     """The separator that cuts most lines into equally many cells, and that number."""
-    some = list(islice((line for line in lines if line.strip() and line[0] != "#"), 60))
+    some = list(islice((line for line in lines if line.strip() and line[0] not in "#!^*"), 60))
     if sum("\t" in line for line in some) * 2 > len(some) or any(
-        line.startswith(("!Sample_title\t", "!Sample_geo_accession\t")) for line in lines[:2000]
+        line.startswith(("!Sample_title\t", "!Sample_geo_accession\t", "^SAMPLE = "))
+        for line in lines[:2000]
     ):
-        return "\t", max(line.count("\t") for line in some) + 1
+        return "\t", max((line.count("\t") for line in some), default=1) + 1
     best, most = ("\t", 2), 0
     for separator in "\t;,| ":
         # Text is full of spaces, so they count only where nothing else separates.

@@ -1,11 +1,26 @@
-"""What a reader found in a file."""
+"""What the user asked of a reader, and what it found."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from .vocabulary import MISSING_TEXT, NUMBER_LIKE
+
 # Text as in the file, one entry a gene or a sample; "" where it is missing.
 Annotations = dict[str, list[str]]
+
+# What a row or a column of a plain table is for.
+NAMES, VALUES, ANNOTATION = "names", "values", "annotation"
+
+
+@dataclass(frozen=True)
+class Options:
+    """The user's corrections. What is None or left out is recognised."""
+
+    genes_in_rows: bool | None = None
+    roles: Mapping[str, str] = field(default_factory=dict)  # by the row's or column's name
+    measure: str | None = None
+    part: str | None = None  # a worksheet, a layer, or a kind of file in a folder
 
 
 @dataclass
@@ -15,6 +30,32 @@ class Remarks:
 
     def __add__(self, other: "Remarks") -> "Remarks":
         return Remarks(self.notes + other.notes, self.warnings + other.warnings)
+
+
+@dataclass(frozen=True)
+class Pick:
+    """One of the things that a file offers."""
+
+    offered: Sequence[str] = ()
+    taken: str = ""
+
+    @classmethod
+    def of(cls, offered: Sequence[str], wanted: str | None, what: str) -> "Pick":
+        """The first, unless another is wanted."""
+        if wanted is not None and wanted not in offered:
+            raise ValueError(f"There is no {what} '{wanted}'. Choose one of: {', '.join(offered)}.")
+        return cls(offered, offered[0] if wanted is None else wanted)
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    """The edges of a plain table as they are in the file, with the role of each row and column."""
+
+    names: list[str]
+    rows: list[list[str]]
+    column_roles: list[str]
+    row_names: list[str]
+    row_roles: list[str]
 
 
 @dataclass
@@ -27,7 +68,19 @@ class Matrix:
     gene_annotations: Annotations = field(default_factory=dict)
     remarks: Remarks = field(default_factory=Remarks)
     genes_in_rows: bool = True
-    layout_is_fixed: bool = True
+    can_turn: bool = False  # the format leaves the orientation open
+    measure: Pick = field(default_factory=Pick)
+    part: Pick = field(default_factory=Pick)
+    glimpse: Glimpse | None = None
+    class_name: str | None = None  # where the file itself says which annotation that is
+    is_ct: bool = False
+
+    def turn(self) -> None:
+        """Take the samples for the genes."""
+        self.values, self.samples, self.genes = self.values.T, self.genes, self.samples
+        annotations = self.gene_annotations, self.sample_annotations
+        self.sample_annotations, self.gene_annotations = annotations
+        self.genes_in_rows = not self.genes_in_rows
 
 
 def annotate(annotations: Annotations, name: str, cells: Iterable[str]) -> None:
@@ -38,5 +91,11 @@ def annotate(annotations: Annotations, name: str, cells: Iterable[str]) -> None:
         copy = 2 if f"{name} (9)" not in annotations else len(annotations)
         while (free := f"{name} ({copy})") in annotations:
             copy += 1
-    missing = ("na", "n/a", "#n/a", "nan", "null", "<na>", "?")
-    annotations[free] = ["" if cell.lower() in missing else cell for cell in cells]
+    cells = list(cells)
+    texts = set(cells)
+    missing = {text for text in texts if text.casefold() in MISSING_TEXT}
+    # Among words, null is a genotype.
+    nulls = {text for text in texts if text.casefold() == "null"}
+    if nulls and all(map(NUMBER_LIKE.fullmatch, texts - missing - nulls)):
+        missing |= nulls
+    annotations[free] = ["" if cell in missing else cell for cell in cells]

@@ -14,16 +14,17 @@ from Orange.data import (
     Table,
     Variable,
 )
-from Orange.data.util import get_unique_names, get_unique_names_duplicates
+from Orange.data.util import get_unique_names
 from Orange.misc.collections import natural_sorted
 
 from ..core.data.classes import MAX_CLASSES
+from ..core.genes.spelling import numbered
 from ..core.threads import Progress, no_progress
 from ..phrases import counted, listed
-from ..tables import ORIGINAL_NAME
+from ..tables import KIND_OF_VALUES, ORIGINAL_NAME
 from . import vocabulary as words
 from .matrix import Annotations, Matrix, Remarks, annotate
-from .samples.classes import ClassChoice, class_choices, likeliest
+from .samples.classes import ClassChoice, candidates, class_choices
 from .samples.sheet import read_sheet
 from .vocabulary import is_a, key
 
@@ -46,8 +47,8 @@ def assemble(
     class_name: str | None = None,
     progress: Progress = no_progress,
 ) -> Reading:
-    """`class_name` is the title of a choice, "" for no class, or None for the likeliest."""
-    annotations, remarks = read_sheet(sheet, matrix.samples, progress) if sheet else ({}, Remarks())
+    """`class_name` is the title of a choice, "" for no class, or None for the clear one."""
+    annotations, remarks = read_sheet(sheet, matrix, progress) if sheet else ({}, Remarks())
     remarks = matrix.remarks + remarks
     from_sheet = list(annotations)
     for name, cells in matrix.sample_annotations.items():
@@ -56,7 +57,8 @@ def assemble(
     choices = class_choices(annotations, matrix.samples)
     chosen = next((choice for choice in choices if choice.title == class_name), None)
     if class_name is None:
-        chosen = likeliest(choices, from_sheet)
+        declared = [choice for choice in choices if choice.title == matrix.class_name and not sheet]
+        chosen = _the_clear_one(declared or candidates(choices, from_sheet), remarks)
     elif class_name and not chosen:
         remarks.warnings.append(f"'{class_name}' cannot be the class of these data. Pick another.")
     if chosen:
@@ -71,6 +73,13 @@ def assemble(
     return Reading(_table(matrix, annotations, chosen), choices, chosen, remarks)
 
 
+def _the_clear_one(likely: list[ClassChoice], remarks: Remarks) -> ClassChoice | None:
+    if len(likely) > 1:
+        groups = "; ".join(f"{choice.title} ({listed(choice.sizes, 4)})" for choice in likely[:6])
+        remarks.warnings.append(f"Several annotations could be the class, so pick one: {groups}.")
+    return likely[0] if len(likely) == 1 else None
+
+
 def _remark_on_class(chosen: ClassChoice, samples: list[str], remarks: Remarks) -> None:
     if chosen.from_names:
         remarks.notes.append("The classes were read from the names of the samples.")
@@ -78,7 +87,7 @@ def _remark_on_class(chosen: ClassChoice, samples: list[str], remarks: Remarks) 
         remarks.warnings.append(
             f"No class for {counted(len(without), 'sample')}: {listed(without)}."
         )
-    spelling = {label: re.sub(r"[\s_]", "", label.casefold()) for label in chosen.sizes}
+    spelling = {label: re.sub(r"[\s_]|[.,;]$", "", label.casefold()) for label in chosen.sizes}
     counts = Counter(spelling.values())
     if alike := [label for label in spelling if counts[spelling[label]] > 1]:
         remarks.warnings.append(
@@ -109,7 +118,7 @@ def _remark_on_numbers(annotations: Annotations, remarks: Remarks) -> None:
 
 
 def _is_code(name: str) -> bool:
-    return is_a(words.OTHER_GROUPS, name) or is_a(words.CLASS_NAMES, name)
+    return is_a(words.OTHER_GROUPS, name) or is_a(words.ANY_CLASS, name)
 
 
 def _table(matrix: Matrix, annotations: Annotations, chosen: ClassChoice | None) -> Table:
@@ -130,12 +139,15 @@ def _table(matrix: Matrix, annotations: Annotations, chosen: ClassChoice | None)
     for index, (_, column) in enumerate(columns):
         metas[:, index] = column
     domain = Domain(genes, class_var, [variable for variable, _ in columns])
-    return Table.from_numpy(domain, matrix.values, None if y is None else np.array(y), metas)
+    table = Table.from_numpy(domain, matrix.values, None if y is None else np.array(y), metas)
+    if matrix.is_ct:
+        table.attributes[KIND_OF_VALUES] = "ct"
+    return table
 
 
 def _genes(matrix: Matrix) -> list[ContinuousVariable]:
     # "Sample" is taken by the first meta.
-    names = get_unique_names_duplicates(["Sample", *matrix.genes])[1:]
+    names = numbered(["Sample", *matrix.genes])[1:]
     genes = [ContinuousVariable(name) for name in names]
     described = next((name for name in matrix.gene_annotations if key(name) in DESCRIPTIONS), None)
     for heading, cells in matrix.gene_annotations.items():

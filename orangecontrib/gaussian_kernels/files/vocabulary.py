@@ -12,50 +12,103 @@ def _any_of(words: str) -> re.Pattern[str]:
     return re.compile("|".join(words.split()))
 
 
-# All but the last two are matched against the whole key of a name.
+NUMBER_LIKE = re.compile(r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?", re.ASCII)
+MISSING_TEXT = {"", "na", "n/a", "#n/a", "nan", "<na>", "?", "-666", "--", "'--", "---"}
+MISSING_TEXT |= {f"[not {what}]" for what in ("available", "applicable", "evaluated", "reported")}
+MISSING_TEXT |= {"[unknown]", "[discrepancy]", "not available"}
+UNDETECTED = {"undetermined", "undetected", "undet.", "undet", "not detected", "no ct", "no cq"}
+
+# These, down to SAMPLE_ANNOTATION, are matched against the whole key of a name.
 GENE_HEADING = _any_of(
     r"""(ensembl|entrez|hgnc|mgi|ncbi|external)?gene(s|ids?|symbols?|names?)? idref symbol
-    (probe|probeset|transcript|feature|target|tracking|protein|mirna|clone)s?(ids?|names?)?
+    (probe|probeset|transcript|feature|target|tracking|protein|mirna|clone|detector|assay)s?(ids?|names?)?
+    yorf uniqid
     (ensembl|entrez|hgnc|hugo|mgi|refseq|uniprot|unigene)(ids?|symbol)?"""
 )
 SAMPLE_HEADING = _any_of(
     r"(sample|patient|subject|donor|cell|cellline|array|specimen|animal|mouse)s?"
     r"(ids?|names?|no|number)? barcode geoaccession"
 )
-ANY_HEADING = _any_of(r"ids? names? index rownames x unnamed0 identifier")
+ANY_HEADING = _any_of(r"ids? names? index rownames gid x unnamed0 identifier")
+FOLD_CHANGE = _any_of(r"(avg)?(log2?)?(fc|foldchanges?)\w* lfc logratio avgdiff")
+P_VALUE = _any_of(r"(adj|raw)?[pq]val(ue)?s?(adj)? padj fdr")
 GENE_ANNOTATION = _any_of(
     GENE_HEADING.pattern
     + r""" chr chrom chromosome(name)? seqnames? (gene|tx)?(start|end|stop)(position|bp)? strand
     position locus (gene|transcript|exon|eff|effective)?(length|width)(bp|kb)?
     (percent)?gc(content)?
     (gene)?(description|title|biotype) genetype desc annotation notes? comments? taxid gweight id
-    basemean aveexpr log2?(fc|foldchange|cpm) foldchange lfcse stat (adj)?[pq]val(ue)? padj fdr
-    total sum mean average median sd stdev variance"""
+    (code)?class(name)? accession(no|number)? """
+    + FOLD_CHANGE.pattern
+    + " "
+    + P_VALUE.pattern
 )
-# In the order in which they are preferred as the class.
-CLASS_NAMES = _any_of(
-    r"""(class(es)?(label)?) (labels?) ((sample)?group) (condition) (diagnosis) (phenotype)
-    ((tumou?r|cancer|sample|cell)?(sub)?type) (tissue(type)?) (disease(state|status)?)
-    (treat(ment|edwith)) (genotype(variation)?) (status|outcome|response|category|target)
-    (cluster|leiden|louvain|seuratclusters)"""
+# What is computed from the samples, and now and then is the name of one.
+SUMMARY = _any_of(
+    r"""basemean\w* aveexpr logcpm lfcse stat total sum sd stdev variance cv samplesabovethreshold
+    (mean|average|avg|median)(\w*) \w+(mean|average|avg|median) (min|max)(count|imum)?"""
 )
+TWO_MEANINGS = _any_of(
+    f"{SUMMARY.pattern} rin bmi age os stage dose time weight fc"
+)  # genes or samples too
+STATISTIC = _any_of("t b f z lr se df score pct[12] cluster rank")  # beside a p value
+CLASS_NAMES = _any_of(r"""class(es)?(label)? labels? (sample)?group condition""")
+LIKELY_CLASSES = _any_of(
+    r"""diagnosis phenotype (tumou?r|cancer|molecular)?subtype (tumou?r|cancer)type
+    treat(ment|edwith) disease(state|status)? genotype(variation)? \w+factor"""
+)
+# These are the class in some studies, and the donor or a side matter in others.
+POSSIBLE_CLASSES = _any_of(
+    r"""(sample|cell|pert)?type tissue(type)? status outcome response category target agent
+    cluster leiden louvain seuratclusters"""
+)
+ANY_CLASS = _any_of(f"{CLASS_NAMES.pattern} {LIKELY_CLASSES.pattern} {POSSIBLE_CLASSES.pattern}")
 # Groups of samples that are seldom the class, even where they are written as numbers.
 OTHER_GROUPS = _any_of(
     r"(batch|plate|lane|flowcell|replicate|pair|site|cent(er|re)|cohort|individual)(id|no|number)? "
-    r"sex gender " + SAMPLE_HEADING.pattern
+    r"(bcr)?patientbarcode sex gender strand(ed(ness)?)? library(layout|prep|type|selection) "
+    r"run(id)? instrument\w* platform\w* operator origident phase " + SAMPLE_HEADING.pattern
 )
 SAMPLE_ANNOTATION = _any_of(
-    rf"""{CLASS_NAMES.pattern} {OTHER_GROUPS.pattern} age(at\w+|in\w+|years?|months?|weeks?|days?)?
+    rf"""{ANY_CLASS.pattern} {OTHER_GROUPS.pattern} age(at\w+|in\w+|years?|months?|weeks?|days?)?
     (tumou?r)?(stage|grade|purity) time(point)? days? hours? weeks? dose (body)?weight height bmi
     rin (scan|run)?date (overall)?survival\w* (os|pfs|dfs|rfs)(time|status|event|months|days) event
-    smoker smoking(status)? passage lib(rary)?size (size|norm)factors? depth eweight
+    smoker smoking(status)? passage lib(rary)?size (size|norm)factors? depth eweight aid
+    fu(time|stat) riskscore
     total(counts|reads)? sum mean average n(count|feature)rna ngenes percentmt
     nofeature ambiguous toolowaqual notaligned alignmentnotunique
     n(unmapped|multimapping|nofeature|ambiguous)"""
 )
+CT = _any_of("c[tqpт] crt c[tq](mean|value) meanc[tq]")
+# Measures of expression, in order of preference.
+_MEASURES = (
+    "c[tqpт] crt",
+    CT.pattern,
+    "lfq(intensity)?",
+    "(avg|mean)?signal",
+    "tpm",
+    "(norm(ali[sz]ed)?)counts?",
+    "(raw|read|expected|est)?counts? (num)?reads",
+    "[fr]pkm cpm rpm",
+    "(norm(ali[sz]ed)?)?(expr(ession)?|values?)",
+    "intensity abundances? ibaq npx",
+)
+MEASURE = _any_of(" ".join(_MEASURES))
+# What stands beside a measure, and says how sure it is.
+COMPANION = _any_of(
+    r"""detection(p(val(ue)?)?|score|call)? p(val(ue)?)? (abs)?call flags?
+    (bead)?(stderr|stdev|sd|se|sem)
+    (avg)?nbeads narrays (razorunique|unique)?peptides msmscount sequencecoverage coverage"""
+)
+WELL_DETAIL = _any_of(
+    r"well(position|no)? pos rep(licate)? baseline\w* \w*threshold c[tq](sd|stddev) plate(id)?"
+)
+OF_A_RUN = re.compile(
+    r"(?i)lane|run|file|fastq|read|pair|flowcell|ur[il]|md5|scan|date|label|batch"
+)
 GENE_NAME = re.compile(
     r"ENS[A-Z]*[GT]\d{6,}.*|.+_at|ILMN_\d+|A_\d\d_P\d+|[NX][MR]_\d+.*|FBgn\d+|AT\dG\d{5}|cg\d{8}"
-    r"|(\w{3}-)?(miR|let)-\d.*|GAPDH|ACTB|TP53|A1BG|A2M|EGFR|MYC|BRCA1|ESR1|CD3E|PTEN|XIST|B2M",
+    r"|(\w{3}-)?(miR|let)-\d.*|(Hs|Mm|Rn)\d{8}_\w\w",
     re.IGNORECASE,
 )
 SAMPLE_NAME = re.compile(
@@ -67,6 +120,13 @@ SAMPLE_NAME = re.compile(
 
 def is_a(pattern: re.Pattern[str], name: str) -> bool:
     return pattern.fullmatch(key(name)) is not None
+
+
+def measure_rank(name: str) -> int:
+    """Lower is preferred."""
+    return next(
+        (rank for rank, one in enumerate(_MEASURES) if is_a(_any_of(one), name)), len(_MEASURES)
+    )
 
 
 def is_heading(name: str) -> bool:

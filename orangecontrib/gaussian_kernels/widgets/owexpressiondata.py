@@ -4,34 +4,28 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import (
-    QComboBox,
-    QFormLayout,
-    QLineEdit,
-    QSplitter,
-    QTableView,
-    QTextBrowser,
-)
+from AnyQt.QtCore import QSize, Qt, pyqtSignal
+from AnyQt.QtWidgets import QTableView, QTabWidget, QTextBrowser
 from Orange.data import Table
-from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin
 from Orange.widgets.widget import Msg, Output, OWWidget
+from orangecanvas.scheme.signalmanager import SignalManager
+from orangewidget.workflow.drophandler import SingleFileDropHandler
 
-from ..datasets import EXAMPLES
-from ..files.matrix import Matrix
-from ..phrases import listed, shorten
+from ..files.geo_download import Download, SeveralPlatforms
+from ..files.matrix import ANNOTATION, NAMES, Glimpse, Matrix, Options
 from . import icon_path
+from .common.controls import split
 from .common.markup import as_message
-from .common.wording import TREATMENT_CHOICES, treatment_sentence
-from .expression import summary
-from .expression.chooser import FileChooser, fill, short_combo
-from .expression.loading import Loaded, Request, file_of, load, relocated
+from .common.wording import treatment_sentence
+from .expression import places, summary
+from .expression.controls import ENDINGS, FileControls
+from .expression.loading import Loaded, Request, fetch, load
 from .expression.plot import SpreadPlot
 from .expression.preview import PreviewModel
+from .expression.roles import RolesView
 
-TABLES = "*.txt *.tsv *.tab *.csv *.xlsx *.xls *.gz"
 MAX_RECENT = 8
 
 
@@ -40,7 +34,7 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
     description = "Open a file of gene expression values, with the classes of its samples."
     icon = icon_path("ExpressionData")
     priority = 10
-    keywords = "expression data, file, load, gct, cls, geo, counts, h5ad, sample sheet"
+    keywords = "expression data, file, load, gct, cls, geo, counts, h5ad, sample sheet, qpcr"
 
     class Outputs:
         data = Output("Data", Table)
@@ -55,69 +49,45 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
     class Information(OWWidget.Information):
         treated = Msg("{}")
 
-    # Paths have forward slashes. `data_path` may also be a key of EXAMPLES.
+    settings_version = 2
+    # Paths are as `places` describes them.
     data_path: str = Setting("", schema_only=True)
+    more_paths: list[str] = Setting([], schema_only=True)  # with a file for each sample
     samples_path: str = Setting("", schema_only=True)
+    genes_path: str = Setting("", schema_only=True)
     workflow_folder: str = Setting("", schema_only=True)
-    # None leaves these two to be recognised; a class named "" is no class.
+    # None leaves these to be recognised; a class named "" is no class.
     genes_in_rows: bool | None = Setting(None, schema_only=True)
     class_name: str | None = Setting(None, schema_only=True)
-    not_expression: str = Setting("", schema_only=True)
+    measure: str | None = Setting(None, schema_only=True)
+    part: str | None = Setting(None, schema_only=True)
+    roles: dict[str, str] = Setting({}, schema_only=True)
     treatment: str = Setting("auto", schema_only=True)
     recent: list[str] = Setting([])
 
     graph_name = "plot.sceneObj"
+    downloaded = pyqtSignal(object)
 
     def __init__(self) -> None:
         OWWidget.__init__(self)
         ConcurrentWidgetMixin.__init__(self)
         self.loaded: Loaded | None = None
         self._matrix: Matrix | None = None
-        self._add_file_controls()
-        self._add_reading_controls()
+        self._download_remark, self._clearing = "", False
+        self.files = FileControls(self)
         self._add_views()
         self.setAcceptDrops(True)
+        self.downloaded.connect(self._open_download, Qt.QueuedConnection)
         self._follow_workflow(self.workflowEnv().get("basedir"))
+        self.files.geo.accession.setText(places.accession_of(self.data_path))
         self.reload()
 
-    def _add_file_controls(self) -> None:
-        self.data_chooser = FileChooser("Expression data", f"{TABLES} *.gct *.h5ad", "No file")
-        self.data_chooser.chosen.connect(self.open_data)
-        self.samples_chooser = FileChooser("Classes", f"{TABLES} *.cls", "No file of classes")
-        self.samples_chooser.chosen.connect(self.open_samples)
-        self.samples_chooser.setToolTip("A sample sheet, a CLS file or a GEO series matrix")
-        self.class_combo = self._combo("class_name", reread=False)
-        gui.vBox(self.controlArea, "Expression").layout().addWidget(self.data_chooser)
-        self.classes_box = gui.vBox(self.controlArea, "Classes")
-        self.classes_box.layout().addWidget(self.samples_chooser)
-        self.classes_box.layout().addWidget(self.class_combo)
-
-    def _add_reading_controls(self) -> None:
-        self.layout_combo = self._combo("genes_in_rows", reread=True)
-        self.annotations_edit = QLineEdit()
-        self.annotations_edit.setToolTip(
-            "Names of rows or columns whose numbers are not expression,\nsuch as: dose, score"
-        )
-        self.annotations_edit.editingFinished.connect(self._on_annotations_edited)
-        self.treatment_combo = self._combo("treatment", reread=False)
-        form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
-        form.addRow("Genes are in:", self.layout_combo)
-        form.addRow("Not expression:", self.annotations_edit)
-        gui.widgetBox(self.controlArea, "Layout", orientation=form)
-        gui.vBox(self.controlArea, "Values").layout().addWidget(self.treatment_combo)
-        gui.rubber(self.controlArea)
-        self.reload_button = gui.button(
-            self.buttonsArea, self, "Reload", callback=self._on_button, autoDefault=False
-        )
-
-    def _combo(self, setting: str, reread: bool) -> QComboBox:
-        def on_choice() -> None:
-            setattr(self, setting, combo.currentData())
-            self.reload() if reread else self._start()
-
-        combo = short_combo()
-        combo.activated.connect(on_choice)
-        return combo
+    @classmethod
+    def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
+        if names := settings.pop("not_expression", ""):
+            settings["roles"] = dict.fromkeys(
+                filter(None, map(str.strip, names.split(","))), ANNOTATION
+            )
 
     def _add_views(self) -> None:
         self.summary = QTextBrowser(openLinks=False, acceptDrops=False)
@@ -127,54 +97,105 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
         self.preview.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.preview.horizontalHeader().setResizeContentsPrecision(20)
         self.preview.horizontalHeader().setMaximumSectionSize(240)
+        self.roles_view = RolesView()
+        self.roles_view.changed.connect(self.set_role)
+        self.tabs = QTabWidget(tabBarAutoHide=True)
+        self.tabs.addTab(self.preview, "Samples")
+        self.tabs.addTab(self.roles_view, "File")
         self.plot = SpreadPlot(self)
         self.plot.setAcceptDrops(False)
-        splitter = QSplitter(Qt.Vertical)
-        for view in (self.summary, self.preview, self.plot):
-            splitter.addWidget(view)
-        splitter.setSizes([170, 200, 230])
-        self.mainArea.layout().addWidget(splitter)
+        views = (self.summary, 170), (self.tabs, 240), (self.plot, 200)
+        self.mainArea.layout().addWidget(split(Qt.Vertical, *views))
 
     def sizeHint(self) -> QSize:
-        return QSize(980, 640)
+        return QSize(1000, 660)
 
-    def open_data(self, path: str, samples: str = "") -> None:
+    def open_data(self, path: str, samples: str = "", genes: str = "", more: Any = ()) -> None:
         """Open another file. What was chosen for the last one does not carry over."""
-        path = _posix(path)
-        if path != self.data_path or samples:
+        path, more = places.stored(path), list(map(places.stored, more))
+        if (path, more) != (self.data_path, self.more_paths) or samples or genes:
+            # A series without values was fetched to describe the samples of this file.
+            if self.loaded and not self.loaded.matrix.genes and places.is_own(path):
+                samples = samples or self.data_path
             if self.data_path or samples:
-                self.samples_path = _posix(samples)
-            self.genes_in_rows = self.class_name = None
-            self.not_expression, self.treatment = "", "auto"
-        self.data_path = path
-        if path and path not in EXAMPLES:
+                self.samples_path = places.stored(samples)
+            if self.data_path or genes:
+                self.genes_path = places.stored(genes)
+            self.genes_in_rows = self.class_name = self.measure = self.part = None
+            self.roles, self.treatment = {}, "auto"
+        self.data_path, self.more_paths, self._download_remark = path, more, ""
+        if places.is_own(path) and not more:
             self.recent = list(dict.fromkeys([path, *self.recent]))[:MAX_RECENT]
         self.reload()
 
+    def open_several(self, paths: list[str]) -> None:
+        data, samples = places.sorted_out(paths)
+        self.open_data(data[0], samples, more=data[1:])
+
     def open_samples(self, path: str) -> None:
-        self.samples_path, self.class_name = _posix(path), None
-        self._start()
+        self.samples_path, self.class_name = places.stored(path), None
+        self.rework()
+
+    def open_gene_names(self, path: str) -> None:
+        self.genes_path = places.stored(path)
+        self.rework()
+
+    def set_role(self, name: str, role: str) -> None:
+        kept = {n: r for n, r in self.roles.items() if not r == role == NAMES}
+        self.roles = kept | {name: role}
+        self.reload()
+
+    def download(self, accession: str, platform: str) -> None:
+        self._begin("Downloading…", fetch, accession, platform)
 
     def reload(self) -> None:
         self._matrix = None
-        self._start()
+        self.rework()
 
-    def _start(self) -> None:
+    def rework(self) -> None:
+        """Make the table anew, from the file as it was last read."""
+        if not self.data_path:
+            self.cancel()
+            self._show(None, summary.WELCOME)
+            return
+        request = Request(
+            [self.data_path, *self.more_paths],
+            self.samples_path,
+            self.genes_path,
+            Options(self.genes_in_rows, dict(self.roles), self.measure, self.part),
+            self.class_name,
+            self.treatment,
+        )
+        self._begin("Reading…", load, request, self._matrix)
+
+    def _begin(self, text: str, *task: Any) -> None:
+        had_output = self.loaded is not None
         self.cancel()
-        self._show(None, "Reading…" if self.data_path else summary.WELCOME)
-        if self.data_path:
-            request = Request(
-                file_of(self.data_path),
-                Path(self.samples_path) if self.samples_path else None,
-                self.genes_in_rows,
-                tuple(filter(None, map(str.strip, self.not_expression.split(",")))),
-                self.class_name,
-                self.treatment,
-            )
-            self.start(load, request, self._matrix)
-            self.reload_button.setText("Cancel")
+        self._show(None, text)
+        self.start(*task)
+        self.files.show_busy()
+        # While a widget is busy, Orange holds back all signals, and so would leave the last file's
+        # results on show. So this one counts as busy only once its empty output has gone round.
+        manager = self.signalManager
+        if had_output and isinstance(manager, SignalManager) and manager.has_pending() and not self._clearing:
+            manager.finished.connect(self._on_cleared)
+            self._clearing = True
+        if self._clearing:
+            self.progressBarFinished()
+            self.setInvalidated(False)
 
-    def _on_button(self) -> None:
+    def _on_cleared(self) -> None:
+        self.signalManager.finished.disconnect(self._on_cleared)
+        self._clearing = False
+        if self.task is not None:
+            self.progressBarInit()
+            self.setInvalidated(True)
+
+    def progressBarSet(self, value: float) -> None:
+        if not self._clearing:
+            super().progressBarSet(value)
+
+    def reload_or_cancel(self) -> None:
         if self.task is None:
             self.reload()
         else:
@@ -182,13 +203,14 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
             self._show(None, "")
             self.Warning.cancelled()
 
-    def _on_annotations_edited(self) -> None:
-        if self.annotations_edit.text() != self.not_expression:
-            self.not_expression = self.annotations_edit.text()
-            self.reload()
-
-    def on_done(self, loaded: Loaded) -> None:
+    def on_done(self, loaded: Loaded | Download) -> None:
+        if isinstance(loaded, Download):
+            # A new task may not start before this one has wholly ended.
+            self.downloaded.emit(loaded)
+            return
         self._matrix = loaded.matrix
+        if self._download_remark:
+            loaded.reading.remarks.warnings.insert(0, self._download_remark)
         self._show(loaded, summary.summary_html(loaded))
         if loaded.problem:
             self.Error.unreadable(as_message(loaded.problem))
@@ -197,88 +219,86 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
         if loaded.treatment.kind != "none":
             self.Information.treated(treatment_sentence(loaded.treatment))
 
+    def _open_download(self, found: Download) -> None:
+        self.open_data(
+            places.GEO + found.data, genes=found.gene_names and places.GEO + found.gene_names
+        )
+        self._download_remark = found.remark
+
     def on_exception(self, error: Exception) -> None:
         problem = str(error) if isinstance(error, ValueError) else f"Reading failed: {error!r}"
-        self._show(None, summary.problem_html(problem))
-        self.Error.unreadable(as_message(problem))
+        self._show(None, summary.problem_html(problem), getattr(error.__cause__, "glimpse", None))
+        if isinstance(error, SeveralPlatforms):
+            self.files.geo.offer(error.platforms)
+            self.Warning.check(problem)
+        else:
+            self.Error.unreadable(as_message(problem))
 
-    def _show(self, loaded: Loaded | None, html: str) -> None:
+    def _show(self, loaded: Loaded | None, html: str, glimpse: Glimpse | None = None) -> None:
         """Bring the screen and the output to one state."""
         self.loaded = loaded
         self.clear_messages()
         self.summary.setHtml(html)
         self.preview.model().show_table(loaded.data if loaded else None)
         self.preview.resizeColumnsToContents()
+        if loaded or glimpse or not self.data_path:
+            self.roles_view.show_glimpse(shown := loaded.matrix.glimpse if loaded else glimpse)
+            self.tabs.setTabVisible(1, shown is not None)
+            if glimpse:
+                self.tabs.setCurrentIndex(1)
         if loaded:
             self.plot.show_samples(loaded.data, loaded.spread, loaded.treatment.kind != "none")
         else:
             self.plot.clear_samples()
-        self._show_files()
-        self._show_choices()
+        self.files.show_state(loaded, self._matrix)
         self.Outputs.data.send(loaded.data if loaded and not loaded.problem else None)
-
-    def _show_files(self) -> None:
-        self.data_chooser.show_files(self.data_path, [*self.recent, *EXAMPLES])
-        self.samples_chooser.show_files(self.samples_path, [])
-        own = self.data_path and self.data_path not in EXAMPLES
-        folder = str(Path(self.data_path).parent) if own else self.workflow_folder
-        self.data_chooser.folder = self.samples_chooser.folder = folder
-        self.reload_button.setText("Reload")
-        self.reload_button.setEnabled(bool(self.data_path))
-
-    def _show_choices(self) -> None:
-        reading, matrix = self.loaded and self.loaded.reading, self._matrix
-        classes = [("No class", "")]
-        for choice in reading.choices if reading else []:
-            classes.append((f"{choice.title}: {shorten(listed(choice.sizes, 3))}", choice.title))
-        fill(self.class_combo, classes, reading.chosen.title if reading and reading.chosen else "")
-        self.class_combo.setEnabled(len(classes) > 1)
-        found = matrix.genes_in_rows if matrix else self.genes_in_rows
-        fill(self.layout_combo, [("Rows", True), ("Columns", False)], found)
-        if found is None:
-            self.layout_combo.setCurrentIndex(-1)
-        self.annotations_edit.setText(self.not_expression)
-        for control in (self.layout_combo, self.annotations_edit):
-            control.setEnabled(bool(self.data_path) and not (matrix and matrix.layout_is_fixed))
-        choices = [(text, kind) for kind, text in TREATMENT_CHOICES.items()]
-        fill(self.treatment_combo, choices, self.treatment)
 
     def _follow_workflow(self, folder: str | None) -> None:
         if folder:
-            old, new = self.workflow_folder, _posix(folder)
-            self.data_path = relocated(self.data_path, old, new)
-            self.samples_path = relocated(self.samples_path, old, new)
+            old, new = self.workflow_folder, places.stored(folder)
+            paths = self.data_path, self.samples_path, self.genes_path, *self.more_paths
+            moved = [places.relocated(path, old, new) for path in paths]
+            self.data_path, self.samples_path, self.genes_path, *self.more_paths = moved
             self.workflow_folder = new
 
     def workflowEnvChanged(self, key: str, value: Any, old: Any) -> None:
         # Saving elsewhere moves no data, so the files stay the ones on the screen.
         if key == "basedir" and value:
-            self.workflow_folder = _posix(value)
+            self.workflow_folder = places.stored(value)
 
     def dragEnterEvent(self, event: Any) -> None:
         if _dropped(event):
             event.acceptProposedAction()
 
     def dropEvent(self, event: Any) -> None:
-        # Of two files, the smaller describes the samples.
-        paths = sorted(_dropped(event), key=lambda path: -Path(path).stat().st_size)
-        if not paths:
+        if not (paths := _dropped(event)):
             return
         event.acceptProposedAction()
         at = event.position().toPoint() if hasattr(event, "position") else event.pos()
-        on_classes = self.classes_box.rect().contains(self.classes_box.mapFrom(self, at))
-        if len(paths) == 1 and (on_classes or paths[0].lower().endswith(".cls")):
+        on_classes, on_genes = (
+            len(paths) == 1 and box.rect().contains(box.mapFrom(self, at))
+            for box in (self.files.classes_box, self.files.genes_box)
+        )
+        if on_genes:
+            self.open_gene_names(paths[0])
+        elif on_classes or (len(paths) == 1 and paths[0].lower().endswith(".cls")):
             self.open_samples(paths[0])
         else:
-            self.open_data(*paths)
+            self.open_several(paths)
 
     def send_report(self) -> None:
         if self.loaded is None:
             self.report_raw("No data.")
             return
-        files = [("Expression", EXAMPLES.get(self.data_path, self.data_path))]
-        files += [("Classes", self.samples_path)] if self.samples_path else []
-        self.report_items("Files", [(role, escape(path)) for role, path in files])
+        files = {
+            "Expression": self.data_path,
+            "Classes": self.samples_path,
+            "Gene names": self.genes_path,
+        }
+        shown = (
+            (role, p if places.is_own(p) else places.title(p)) for role, p in files.items() if p
+        )
+        self.report_items("Files", [(role, escape(path)) for role, path in shown])
         self.report_raw("Data", summary.summary_html(self.loaded))
         if self.plot.tips:
             self.report_plot("Values in each sample")
@@ -288,10 +308,18 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
         super().onDeleteWidget()
 
 
-def _posix(path: str) -> str:
-    return path if not path or path in EXAMPLES else Path(path).absolute().as_posix()
+class DropHandler(SingleFileDropHandler):
+    """Makes the widget for a file or a folder that is dropped on the canvas."""
+
+    WIDGET = OWExpressionData
+
+    def canDropFile(self, path: str) -> bool:
+        return Path(path).is_dir() or path.lower().endswith(ENDINGS)
+
+    def parametersFromFile(self, path: str) -> dict[str, Any]:
+        return {"data_path": places.stored(path), "__version__": OWExpressionData.settings_version}
 
 
 def _dropped(event: Any) -> list[str]:
     paths = [url.toLocalFile() for url in event.mimeData().urls()]
-    return paths if len(paths) <= 2 and all(Path(path).is_file() for path in paths) else []
+    return paths if all(path and Path(path).exists() for path in paths) else []

@@ -308,10 +308,11 @@ class OWGaussianKernels(WorkingWidget):
             self.select_genes(names)
 
     def select_genes(self, names: list[str]) -> None:
-        if self.shown.study is None:
+        if self.shown.study is None or self.shown.scores is None:
             return
         self.genes.filter.clear()
-        self.genes.select(np.flatnonzero(self.shown.study.genes.named(names)))
+        named = self.shown.study.genes.named(names)
+        self.genes.select(np.flatnonzero(self.shown.scores.best_probes(named)))
         self._on_selection()
         if unknown := self.shown.study.genes.unknown(names):
             self.Warning.refused(as_message(f"Not in the data: {listed(unknown, 12)}."))

@@ -64,8 +64,8 @@ class OWPrediction(WorkingWidget):
 
     class Inputs:
         predictors = Input("Predictors", PredictorSet)
-        data = Input("Data", Table)
-        mapping = Input("Gene Mapping", Table, explicit=True)
+        data = Input("Data", Table, default=True)
+        mapping = Input("Gene Mapping", Table)
 
     class Outputs:
         data = Output("Data", Table, default=True)
@@ -82,6 +82,7 @@ class OWPrediction(WorkingWidget):
     election: str = Setting("", schema_only=True)  # empty: as the predictors were made
     align: str = Setting("auto", schema_only=True)
     strictness: str = Setting("normal", schema_only=True)
+    corrections: dict[str, str] = Setting({}, schema_only=True)  # see `Resolver`
     # Rows, not names, which may identify patients. They hold for a table of `selected_of` rows.
     selection: list[int] = Setting([0], schema_only=True)
     selected_of: int = Setting(0, schema_only=True)
@@ -110,6 +111,7 @@ class OWPrediction(WorkingWidget):
         self.summary = note(html=True)
         self.grid, self.panels, self.genes = Grid(many=True), SamplePanels(), GenesView()
         self.grid.chosen.connect(self._on_selection)
+        self.genes.corrected.connect(self.correct)
         self.tabs = QTabWidget()
         self.tabs.addTab(split(Qt.Vertical, (self.grid, 300), (self.panels, 330)), "Calls")
         self.tabs.addTab(self.genes, "Genes and Alignment")
@@ -155,8 +157,15 @@ class OWPrediction(WorkingWidget):
             "election": self.election or None,
             "align": self.align,
             "strictness": self.strictness,
+            "corrections": dict(self.corrections),
         }
         self.start(run, self.predictors, self.data, self.mapping, options)
+
+    def correct(self, gene: str, column: str | None) -> None:
+        self.corrections = {g: c for g, c in self.corrections.items() if g != gene}
+        if column is not None:
+            self.corrections[gene] = column
+        self.refresh()
 
     def clear_results(self) -> None:
         self._show(None)

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from ..data.moments import row_moments
 from ..data.treatment import Treatment
 from ..predictors.record import ENOUGH_FOR_PROFILE, MARKER
 from . import checks, lowess
@@ -12,7 +13,7 @@ from .cohort import MIXED, SMALLEST_COHORT, Platform, read_cohort
 from .conversions import as_in_training, best_conversion
 from .evidence import STRANGE_STRENGTH, Rule, fit_rule
 from .kinship import is_foreign, lack_profile
-from .scale import Scale, row_moments
+from .scale import Scale
 from .shared_genes import SharedGenes
 
 Align = Literal["auto", "alone", "none", "scale", "sample", "cohort"]
@@ -62,6 +63,7 @@ class Alignment:
             self.conversion = as_in_training(shared, treated)
         else:
             self.conversion = best_conversion(shared, self.scale, treated)
+        shared.pick_twins(self.conversion)
         in_panel = np.arange(len(shared.roles)) < len(shared.in_panel)
         self.markers = np.flatnonzero((shared.roles & MARKER > 0) | in_panel)
         self.centred = False

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..data.classes import class_moments
+from ..data.moments import known_mean, row_correlations, row_moments
 from ..predictors.record import ENOUGH_FOR_PROFILE
 from ..predictors.summaries import Summaries
-from .scale import known_mean, row_correlations, row_moments
 
 _OTHER_SIZE = 4.0  # times the cohort's usual SD over genes; sequencing depth gives less
 _LUCK = 3.0  # times the variance of a mean; genes vary together, so it scatters widely

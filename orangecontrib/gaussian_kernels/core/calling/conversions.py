@@ -6,10 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from ..data.moments import known_mean, row_correlations
 from ..data.treatment import CT_RANGE, Treatment, recognise
 from ..predictors.record import ENOUGH_FOR_PROFILE
 from ..predictors.summaries import Summaries
-from .scale import Scale, known_mean, row_correlations
+from .scale import Scale
 from .shared_genes import Convert, SharedGenes
 
 Kind = Literal["none", "counts", "intensities", "amounts", "log", "depth"]

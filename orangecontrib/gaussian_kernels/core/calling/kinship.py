@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..data.classes import class_moments
+from ..data.moments import row_correlations
 from ..predictors.record import ENOUGH_FOR_PROFILE
 from ..predictors.summaries import Summaries
-from .scale import row_correlations
 
 # Agreements that cohorts of another tissue seldom reach: of the genes' levels, of their SDs, and
 # of their correlations with each other. Any one shows kinship, since each can be lost in transit.

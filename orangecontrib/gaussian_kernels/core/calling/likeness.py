@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.moments import row_correlations
 from ..predictors.record import ENOUGH_FOR_PROFILE
 from .align import Alignment, Placed
 from .cohort import VAGUE
 from .evidence import bends
-from .scale import row_correlations
 
 _GENES_PER_AXIS = 10  # with fewer, taking the axes out would leave too little
 _BLUR = 2.0  # standard errors

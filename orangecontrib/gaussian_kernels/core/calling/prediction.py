@@ -1,13 +1,14 @@
 """The one pipeline: match genes, align values, weigh the evidence, withhold what is doubtful."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..data.classes import class_key
 from ..data.expression import Expression, as_matrix
 from ..data.treatment import Treatment
+from ..genes.identify import Annotations
 from ..genes.names import gene_names
-from ..genes.resolver import Annotations, Resolver
+from ..genes.resolver import Resolver
 from ..predictors.predictor import Election, Predictor, check_election
 from ..threads import Progress, no_progress, stage
 from .align import Align
@@ -32,6 +33,7 @@ def predict(
     strictness: str = "normal",
     annotations: Annotations | None = None,
     mapping: Sequence[Sequence[str]] | None = None,
+    corrections: Mapping[str, str] | None = None,
     treated: Treatment | None = None,
     progress: Progress = no_progress,
 ) -> Prediction:
@@ -41,7 +43,7 @@ def predict(
         raise ValueError("No predictor is switched on.")
     data = Expression.of(as_matrix(X, genes))
     genes = gene_names(genes, data.shape[1])
-    resolver = Resolver(genes, annotations, mapping)
+    resolver = Resolver(genes, annotations, mapping, corrections)
     panels = [SharedGenes(panel, data, resolver) for panel in panels_of(predictors)]
     readable = [shared for shared in panels if len(shared.in_panel)]
     covered = {class_key(p.label) for shared in readable for p in shared.panel.predictors}
@@ -64,6 +66,7 @@ def _nothing_matches(panel: Panel, resolver: Resolver, one_of_several: bool) -> 
     )
     return (
         f"No gene of {whose} is in the data. They have names like {wanted}; the data have names "
-        f"like {', '.join(resolver.names[:3])}.{dates} Add the other names as a gene annotation "
-        "or give a mapping table. If the genes are in rows, transpose the data."
+        f"like {', '.join(resolver.names[:3])}.{dates} For probes, open the platform's table under "
+        "Gene names in Expression Data, or give a mapping table. If the genes are in rows, "
+        "transpose the data."
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from ..genes.names import numbered
+from ..genes.spelling import numbered
 from ..predictors import storage
 from ..predictors.decoding import decode
 from ..predictors.predictor import Election, Gene, Predictor, Validation, panel_id
@@ -65,7 +65,7 @@ class PredictorSet:
         bare = {id(p.training): replace(p.training, samples=None) for p in self}
         genes = {id(gene): gene for predictor in self for gene in predictor.genes}
         genes = {
-            key: Gene(g.name, g.annotations, g.curves, g.summary, g.scores)
+            key: Gene(g.name, g.annotations, g.curves, g.summary, g.scores, None, g.twins)
             for key, g in genes.items()
         }
         return PredictorSet(

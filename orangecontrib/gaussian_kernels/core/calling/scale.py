@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..data.moments import known_mean, row_moments
 from ..predictors.record import ENOUGH_FOR_PROFILE, placing
 from .shared_genes import SharedGenes
 
@@ -65,25 +66,3 @@ class Scale:
     def strangeness(self, offsets: float) -> float:
         """From 0 on the training platform to 1. Only a profile can show that offsets are small."""
         return 1 - self.genes.profile_share * self.variance / (self.variance + offsets**2 + 1e-300)
-
-
-def known_mean(values: np.ndarray, axis: int = 0) -> np.ndarray:
-    """The mean of the known values, or 0 with none."""
-    gaps = np.isnan(values)
-    if not gaps.any():
-        return values.sum(axis=axis) / max(values.shape[axis], 1)
-    return np.where(gaps, 0, values).sum(axis=axis) / np.maximum((~gaps).sum(axis=axis), 1)
-
-
-def row_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    values = np.clip(values, -1e100, 1e100)
-    mean = known_mean(values, axis=1)
-    return mean, np.sqrt(known_mean((values - mean[:, None]) ** 2, axis=1))
-
-
-def row_correlations(values: np.ndarray, profile: np.ndarray) -> np.ndarray:
-    """Each row's correlation with `profile`, one for all or one a row, over its known values."""
-    profile = np.where(np.isnan(values), np.nan, profile)
-    (mean, spread), (their_mean, their_spread) = row_moments(values), row_moments(profile)
-    products = known_mean((values - mean[:, None]) * (profile - their_mean[:, None]), axis=1)
-    return products / np.maximum(spread * their_spread, 1e-300)

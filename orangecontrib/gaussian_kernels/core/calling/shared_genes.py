@@ -1,20 +1,25 @@
 """New data and a panel's summaries, side by side on the genes that both have."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy.special import logsumexp
 
 from ..data.expression import Expression
+from ..data.moments import known_mean
 from ..data.treatment import spread_rows
-from ..genes.resolver import Match, Resolver, group_means
-from ..predictors.record import profile_genes
+from ..genes.resolver import Match, Resolver
+from ..predictors.record import ENOUGH_FOR_PROFILE, profile_genes
 from ..predictors.summaries import Summaries
 from .panel import Panel
 
 # Puts values (some rows x columns) on a log scale, given those rows' indices.
 Convert = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
+_FAR = 8.0  # in log likelihood: four SDs
 COHORT_ROWS = 1_000  # a larger table is judged by a seeded sample of this many
 
 
@@ -52,6 +57,33 @@ class SharedGenes:
         # A copy, since votes and explanations are read later and the caller's matrix may change.
         self._given = data.only_columns(columns)
 
+    def pick_twins(self, convert: Convert) -> None:
+        """Where a name is repeated as in training, keep the column that is most like the gene's."""
+        genes = [self.panel.genes[gene] for gene in self.in_panel]
+        lengths, starts = self._lengths, np.cumsum(self._lengths) - self._lengths
+        open_ = [
+            i for i, gene in enumerate(genes) if gene.twins and gene.twins.others + 1 == lengths[i]
+        ]
+        if not open_:
+            return
+        values = convert(self._given.values(self.sampled, slice(None)), self.sampled)
+        single = self.profile[lengths[self.profile] == 1]
+        if len(single) >= ENOUGH_FOR_PROFILE:
+            values -= known_mean(values[:, starts[single]] - self.genes.level[single], axis=1)[
+                :, None
+            ]
+        kept = np.ones(values.shape[1], dtype=bool)
+        for gene in open_:
+            own = slice(starts[gene], starts[gene] + lengths[gene])
+            best = _most_like(
+                values[:, own], self.genes.means[gene], self.genes.noise[gene], genes[gene].twins
+            )
+            match = self.panel_matches[self.in_panel[gene]]
+            self.panel_matches[self.in_panel[gene]] = replace(match, columns=(match.columns[best],))
+            kept[own] = np.arange(lengths[gene]) == best
+        lengths[open_] = 1
+        self._given = self._given.only_columns(np.flatnonzero(kept))
+
     @cached_property
     def profile(self) -> np.ndarray:
         return profile_genes(self.roles)
@@ -66,6 +98,24 @@ class SharedGenes:
         values = np.full((len(shared), len(self.panel.genes), *shared.shape[2:]), float(absent))
         values[:, self.in_panel] = shared[:, : len(self.in_panel)]
         return values
+
+
+def group_means(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The mean of the known values in each run of columns."""
+    if len(sizes) == values.shape[1]:
+        return values
+    starts = np.cumsum(sizes) - sizes
+    counts = np.add.reduceat(np.isfinite(values), starts, axis=1, dtype=float)
+    counts[counts == 0] = np.nan
+    return np.add.reduceat(np.nan_to_num(values), starts, axis=1) / counts
+
+
+def _most_like(values: np.ndarray, means: np.ndarray, noise: float, twins: Any) -> int:
+    """The column that the gene's classes explain best, beside how well its twins would."""
+    own = logsumexp(-(((values[:, :, None] - means) / noise) ** 2) / 2, axis=2)
+    other = -(((values - twins.mean) / max(twins.spread, noise)) ** 2) / 2
+    # A value far from both is no twin's, but not the gene's either.
+    return int(np.nansum(own - np.maximum(other, -_FAR), axis=0).argmax())
 
 
 def _filled_with_zeros(

@@ -122,9 +122,9 @@ def _usual_values(X: Any, most_rows: int = 100, limit: int = 50_000) -> np.ndarr
     if sp.issparse(X):
         values = X.data if len(X.data) <= limit else X.data[rng.integers(len(X.data), size=limit)]
     else:
-        rows = spread_rows(X.shape[0], max(most_rows, limit // X.shape[1]))
+        rows = spread_rows(X.shape[0], max(most_rows, limit // max(X.shape[1], 1)))
         values = X[np.ix_(rows, spread_rows(X.shape[1], limit // len(rows)))].astype(float)
-        sizes = np.abs(np.where(np.isfinite(values), values, 0)).max(axis=1)
+        sizes = np.abs(np.where(np.isfinite(values), values, 0)).max(axis=1, initial=0)
         if 0 < np.median(sizes) < ABOVE_ANY_LOG and np.mean(values == 0) < 0.5:
             values = values[sizes <= ABOVE_ANY_LOG]
     return values[np.isfinite(values)].astype(float)

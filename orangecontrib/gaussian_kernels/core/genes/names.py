@@ -1,13 +1,13 @@
 """The names and annotations of a study's genes."""
 
 import zlib
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from .resolver import base_names
+from .resolver import Match, Resolver
+from .spelling import SYMBOL, base_names, numbered
 
 
 def gene_names(genes: Sequence[str], n_columns: int) -> list[str]:
@@ -17,18 +17,6 @@ def gene_names(genes: Sequence[str], n_columns: int) -> list[str]:
             "Put samples in rows and genes in columns; if genes are in rows, transpose the table."
         )
     return [str(gene) for gene in genes]
-
-
-def numbered(names: Sequence[str]) -> list[str]:
-    """Repeated names told apart as Orange does it: "TP53 (1)", "TP53 (2)"."""
-    unique, taken = list(names), set(names)
-    if len(taken) < len(names):
-        total, seen = Counter(names), Counter[str]()
-        for index, name in enumerate(names):
-            while total[name] > 1 and unique[index] in taken:
-                seen[name] += 1
-                unique[index] = f"{name} ({seen[name]})"
-    return unique
 
 
 class Genes:
@@ -42,6 +30,9 @@ class Genes:
     ) -> None:
         self._count, self._annotations = count, annotations
         self._given = None if names is None else gene_names(names, count)
+        if annotations is not None and len(annotations) != count:
+            raise ValueError(f"There are {len(annotations)} annotations for {count} genes.")
+        self._last_list: tuple[tuple[str, ...], list[Match]] = (), []
 
     @cached_property
     def names(self) -> list[str]:
@@ -53,12 +44,23 @@ class Genes:
 
     @cached_property
     def repeats(self) -> dict[int, list[int]]:
-        """For each gene whose name is repeated, all the columns of that name."""
+        """For each column that only a number tells from others, all the columns of that name."""
         groups: dict[str, list[int]] = {}
         for gene, (name, base) in enumerate(zip(self.names, base_names(self.names), strict=True)):
             if name != base:
                 groups.setdefault(base, []).append(gene)
         return {gene: group for group in groups.values() for gene in group}
+
+    @cached_property
+    def gene_of(self) -> np.ndarray:
+        """A number for each column that is equal for the probes of one gene."""
+        first = np.arange(self._count)
+        first[list(self.repeats)] = [group[0] for group in self.repeats.values()]
+        by_symbol: dict[str, int] = {}
+        for gene, known in enumerate(self._annotations or ()):
+            if symbol := known.get(SYMBOL):
+                first[gene] = by_symbol.setdefault(symbol, gene)
+        return first
 
     @cached_property
     def alphabetical(self) -> np.ndarray:
@@ -74,21 +76,26 @@ class Genes:
         known = {} if self._annotations is None else self._annotations[gene]
         return {str(key): str(text) for key, text in known.items()}
 
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.names, self._annotations)
+
+    def find(self, wanted: Collection[str]) -> list[Match]:
+        """For a gene list. A name with its number, such as "TP53 (2)", means that very column."""
+        names = tuple(map(str, wanted))
+        if self._last_list[0] != names:
+            matches = zip(names, self.resolver.match(names), strict=True)
+            found = [
+                Match((self.columns[n],), "name") if n in self.columns else m for n, m in matches
+            ]
+            self._last_list = names, found
+        return self._last_list[1]
+
     def named(self, wanted: Collection[str]) -> np.ndarray:
-        """Marks the genes that go by one of these names, or carry it as an annotation."""
+        """Marks the columns of these genes."""
         marks = np.zeros(self._count, dtype=bool)
-        for name in wanted:
-            marks[self._aliases.get(name.strip().casefold(), [])] = True
+        marks[[column for match in self.find(wanted) for column in match.columns]] = True
         return marks
 
     def unknown(self, wanted: Collection[str]) -> list[str]:
-        return [name for name in wanted if name.strip().casefold() not in self._aliases]
-
-    @cached_property
-    def _aliases(self) -> dict[str, list[int]]:
-        aliases: dict[str, list[int]] = {}
-        for gene, name in enumerate(self.names):
-            given = self._given[gene] if self._given else name
-            for text in {name, given, *self.annotations(gene).values()}:
-                aliases.setdefault(text.strip().casefold(), []).append(gene)
-        return aliases
+        return [name for name, m in zip(wanted, self.find(wanted), strict=True) if not m.columns]

@@ -1,198 +1,239 @@
-"""Find training genes among the columns of new data. Nothing is matched by position."""
+"""Find wanted genes among a table's columns, by any of their names and never by position."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import permutations
+from itertools import permutations, product
 
-import numpy as np
+from .identify import ALIAS, ENTREZ_HEADING, HOW, IDENTIFIER, Annotations, Identity, identify
+from .spelling import (
+    DATE,
+    DATE_PRONE,
+    MOST_REPEATS,
+    PROBE,
+    as_in_r,
+    base_names,
+    genes_in,
+    loose,
+    unnumbered,
+    unversioned,
+)
 
 EXACT, LOOSE, VERSION, MAPPED = "name", "case and spaces", "Ensembl version", "mapping table"
+CHOSEN = "your choice"
+_SPELLINGS = ((str, EXACT), (loose, LOOSE), (unversioned, VERSION), (as_in_r, "R's spelling"))
 
-_NUMBERED = re.compile(r"(.+) \((\d+)\)", re.DOTALL)
-_MOST_REPEATS = 50  # a longer run of numbers is a naming scheme, not one gene
-_ENSEMBL = re.compile(r"(ens[a-z]*\d{6,})\.\d+")
-_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_DATE = re.compile(
-    rf"\d\d?[-./ ]({_MONTH})[a-z]*([-./ ]\d+)?|({_MONTH})[-/]\d\d?|\d{{4}}-\d\d-\d\d( .*)?"
-    r"|\d\d?[/.]\d\d?[/.]\d{2,4}",
-    re.IGNORECASE,
-)
-_DATE_PRONE = re.compile(r"(sept?|march|marc|dec|oct|feb|apr|nov)\d{1,2}", re.IGNORECASE)
-_IDENTIFIER = re.compile(r"symbol|entrez|ensembl|gene|probe|refseq|\bid\b", re.IGNORECASE)
-_BLANKS = {"", "na", "nan", "none", "null", "-", "---", "?"}
-
-Annotations = Sequence[Mapping[str, str]]
+# From a key to the columns that have it alone, and to those that have it among others.
+Index = tuple[dict[object, list[int]], dict[object, list[int]]]
 
 
 @dataclass(frozen=True)
 class Match:
-    columns: tuple[int, ...] = ()  # several where one gene is repeated; their mean is used
+    columns: tuple[int, ...] = ()  # several where one gene has several probes or is repeated
     how: str = ""
+    shared: bool = False  # the columns read other genes too, and no column reads this one alone
     ambiguous: tuple[str, ...] = ()  # different genes that fit equally well; none is used
     date_prone: bool = False  # missing, and the data hold names turned into dates
     only_zeros: bool = False  # listed, but filled with zeros because it was not measured
 
 
-def base_names(names: Sequence[str]) -> list[str]:
-    """Names without the "(1)", "(2)" that Orange adds to repeats."""
-    groups = defaultdict(list)
-    for column, name in enumerate(names):
-        if name.endswith(")") and (numbered := _NUMBERED.fullmatch(name)):
-            groups[numbered[1]].append(column)
-    bases = list(names)
-    for base, columns in groups.items():
-        if 1 < len(columns) <= _MOST_REPEATS:
-            for column in columns:
-                bases[column] = base
-    return bases
-
-
-def group_means(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The mean of the known values in each run of columns."""
-    if len(sizes) == values.shape[1]:
-        return values
-    starts = np.cumsum(sizes) - sizes
-    counts = np.add.reduceat(np.isfinite(values), starts, axis=1, dtype=float)
-    counts[counts == 0] = np.nan
-    return np.add.reduceat(np.nan_to_num(values), starts, axis=1) / counts
-
-
-def _loose(name: str) -> str:
-    return "".join(name.split()).casefold()
-
-
-def _unversioned(name: str) -> str:
-    name = _loose(name)
-    return found[1] if name.startswith("ens") and (found := _ENSEMBL.fullmatch(name)) else name
+_MISSING = Match()
 
 
 class Resolver:
-    """Tries names, then case and spaces, Ensembl versions, a mapping table and annotations."""
-
     def __init__(
         self,
         genes: Sequence[str],
         annotations: Annotations | None = None,
         mapping: Sequence[Sequence[str]] | None = None,
+        corrections: Mapping[str, str] | None = None,
     ) -> None:
-        """`mapping` has a row for each gene, with its different names in the columns."""
+        """`mapping` has a row for each gene, with its different names in the columns.
+
+        `corrections` names the column for a wanted gene, or has "" to leave the gene out.
+        """
         if annotations is not None and len(annotations) != len(genes):
             raise ValueError(
                 f"There are {len(annotations)} annotations for {len(genes)} genes. Give one a gene."
             )
-        self.names = base_names(genes)
+        self.given, self.names = genes, base_names(genes)
         self.annotations = [] if annotations is None else annotations
-        self.mapping = mapping
-        self._indexes: dict[Callable[[str], str], dict[str, list[int]]] = {}
+        self._mapping = [] if mapping is None else list(zip(*mapping, strict=True))
+        self._corrections = corrections or {}
+        self._spelled: dict[Callable[[str], str], dict[object, list[int]]] = {}
+        self._annotated: dict[str, Index] = {}
 
-    def match(self, names: Sequence[str], annotations: Annotations) -> list[Match]:
-        matches = [self._by_name(name) for name in names]
-        for route in (self._by_mapping, self._by_annotation):
-            if not all(match.columns for match in matches):
-                others = route(names, annotations, matches)
-                matches = [
-                    other if not match.columns and (other.columns or other.ambiguous) else match
-                    for match, other in zip(matches, others or matches, strict=True)
-                ]
+    def match(self, names: Sequence[str], annotations: Annotations = ()) -> list[Match]:
+        """Each route is tried only for the genes that the surer ones left."""
+        notes = annotations or [{}] * len(names)
+        matches = [self._by_name(name, known) for name, known in zip(names, notes, strict=True)]
+        for route in (self._by_mapping, self._by_annotation, self._by_catalogue):
+            for others in route(names, notes, matches) if _MISSING in matches else ():
+                pairs = zip(matches, others, strict=True)
+                matches = [other if match == _MISSING else match for match, other in pairs]
         return [
             Match(date_prone=bool(self.dates))
-            if match == Match() and _DATE_PRONE.fullmatch(name)
+            if not match.columns and match == _MISSING and DATE_PRONE.fullmatch(name)
             else match
             for name, match in zip(names, matches, strict=True)
         ]
 
     @cached_property
     def dates(self) -> list[str]:
-        return [name for name in self.names if _DATE.fullmatch(name.strip())]
+        return [name for name in self.names if DATE.fullmatch(name.strip())]
 
-    def _index(self, key: Callable[[str], str]) -> dict[str, list[int]]:
-        if key not in self._indexes:
-            self._indexes[key] = _grouped(map(key, self.names))
-        return self._indexes[key]
+    @cached_property
+    def identities(self) -> list[Identity]:
+        return identify(self.names, self.annotations, self._other_names(self.names))
 
-    def _by_name(self, name: str) -> Match:
-        numbered = _NUMBERED.fullmatch(name)
-        for key, how in ((str, EXACT), (_loose, LOOSE), (_unversioned, VERSION)):
-            for wanted in (name, numbered[1]) if numbered else (name,):
-                if columns := self._index(key).get(key(wanted)):
-                    return self._one_gene(columns, how)
-        return Match()
+    def _by_name(self, name: str, known: Mapping[str, str]) -> Match:
+        # A correction that was made for other data does not hold.
+        if (chosen := self._corrections.get(name)) == "" or (chosen and chosen in self.given):
+            return Match(tuple(c for c, given in enumerate(self.given) if given == chosen), CHOSEN)
+        spellings = dict.fromkeys([name, unnumbered(name), str(known.get(PROBE, name))])
+        for (key, how), wanted in product(_SPELLINGS, spellings):
+            if columns := self._index(key).get(key(wanted)):
+                genes = {self.names[column] for column in columns}
+                if len(genes) > 1:
+                    return Match(ambiguous=tuple(sorted(genes)))
+                is_name = unnumbered(name) in genes or wanted == name
+                return Match(tuple(columns), how if is_name else "probe")
+        return _MISSING
 
-    def _one_gene(self, columns: Sequence[int], how: str) -> Match:
-        names = sorted({self.names[column] for column in columns})
-        if len(names) > 1:
-            return Match(ambiguous=tuple(names))
-        return Match(tuple(sorted(set(columns))), how if columns else "")
+    def _index(self, key: Callable[[str], str]) -> dict[object, list[int]]:
+        if key not in self._spelled:
+            index: dict[object, list[int]] = defaultdict(list)
+            for column, name in enumerate(self.names):
+                index[key(name)].append(column)
+            for column, known in enumerate(self.annotations):
+                if PROBE in known and column not in index[key(str(known[PROBE]))]:
+                    index[key(str(known[PROBE]))].append(column)
+            self._spelled[key] = index
+        return self._spelled[key]
 
-    def _by_mapping(self, names: Sequence[str], *_: object) -> list[Match] | None:
-        if self.mapping is None or not len(self.mapping):
-            return None
-        table = [
-            [_unversioned(str(cell)) for cell in column]
-            for column in zip(*self.mapping, strict=True)
-        ]
-        here = self._index(_unversioned)
-        options = []
-        for source, target in permutations(table, 2):
-            rows = _grouped(source)
-            found = [
-                [c for row in rows.get(_key(name), ()) for c in here.get(target[row], ())]
-                for name in names
-            ]
-            options.append([self._one_gene(columns, MAPPED) for columns in found])
-        return max(options, key=_found, default=None)
+    def _by_mapping(self, names: Sequence[str], *_: object) -> Iterator[list[Match]]:
+        """Through the pair of its columns that finds most genes."""
+        options, here = [], self._index(unversioned)
+        for source, target in permutations(self._mapping, 2):
+            rows = _indexed(map(_keys, source))
+            found = (_look_up(rows, unversioned(unnumbered(name)), MAPPED) for name in names)
+            options.append([_through(match, target, here) for match in found])
+        if options:
+            yield max(options, key=_found)
 
     def _by_annotation(
-        self, names: Sequence[str], annotations: Annotations, so_far: list[Match]
-    ) -> list[Match] | None:
-        """The one pair of identifiers, ours and theirs, that finds most genes."""
-        if _found(so_far) > len(names) / 2:
-            return None
-        ours = {"": list(map(_key, names))} | _identifiers(annotations)
-        theirs = {"": list(map(_unversioned, self.names))} | _identifiers(self.annotations)
+        self, names: Sequence[str], notes: Annotations, so_far: list[Match]
+    ) -> Iterator[list[Match]]:
+        """Through each pair of identifiers, ours and theirs, the one that finds most first."""
         options = []
-        for their_key, their_texts in theirs.items():
-            index = _grouped(their_texts)
-            for our_key, texts in ours.items():
-                keys = [key for key in (our_key, their_key) if key]
-                # Two plain annotations, such as lengths, can agree without naming a gene.
-                if len(keys) == 1 or (keys and all(map(_IDENTIFIER.search, keys))):
-                    how = f"annotation '{keys[-1]}'"
-                    found = [tuple(index.get(text, ())) for text in texts]
-                    options.append(
-                        [Match(c, how) if 0 < len(c) <= _MOST_REPEATS else Match() for c in found]
-                    )
-        best = max(options, key=_found, default=None)
-        return best if best and _found(best) > max(len(names) / 4, _found(so_far)) else None
+        for theirs, ours in product(_headings(self.annotations), _headings(notes)):
+            if not (ours or theirs):
+                continue
+            if theirs not in self._annotated:
+                self._annotated[theirs] = _indexed(_cells(theirs, self.names, self.annotations))
+            # Lengths, clone numbers and Entrez ids all look alike.
+            named = all(IDENTIFIER.search(heading) for heading in (ours, theirs) if heading)
+            numbers = named and bool(ENTREZ_HEADING.search(ours)) == bool(
+                ENTREZ_HEADING.search(theirs)
+            )
+            found = [
+                _look_up(self._annotated[theirs], keys[0], f"annotation '{theirs or ours}'")
+                if len(keys) == 1 and (numbers or not keys[0].isdigit())
+                else _MISSING
+                for keys in _cells(ours, names, notes)
+            ]
+            # Any other annotation must prove to hold names, and two such can agree by chance.
+            proved = _found(found) > max(min(len(names), len(self.names)) / 4, _found(so_far))
+            if named or (proved and not (ours and theirs)):
+                options.append(found)
+        yield from sorted(options, key=_found, reverse=True)
+
+    @cached_property
+    def _catalogued(self) -> list[Index]:
+        """An alias serves only where no column has the gene by a surer name."""
+        return [
+            _indexed(
+                [entry.as_human for entry in known.entries]
+                if (known.kind == ALIAS) == by_alias
+                else []
+                for known in self.identities
+            )
+            for by_alias in (False, True)
+        ]
+
+    def _by_catalogue(
+        self, names: Sequence[str], notes: Annotations, so_far: list[Match]
+    ) -> Iterator[list[Match]]:
+        wanted = identify(names, notes, self._other_names(names))
+        if any(identity.entries for identity in wanted):
+            # A table that has both names holds them to be two genes.
+            taken = {c for match in so_far if match.how in (EXACT, LOOSE) for c in match.columns}
+            for index in self._catalogued:
+                yield [self._same_gene(identity, index, taken) for identity in wanted]
+
+    def _same_gene(self, ours: Identity, index: Index, taken: set[int]) -> Match:
+        if len(ours.entries) != 1:
+            return _MISSING
+        match = _look_up(index, ours.entries[0].as_human, "")
+        if not match.columns:
+            return _MISSING
+        theirs = self.identities[match.columns[0]]
+        if ALIAS in (ours.kind, theirs.kind) and taken.intersection(match.columns):
+            return _MISSING
+        return Match(match.columns, _how(ours, theirs), match.shared)
+
+    def _other_names(self, names: Sequence[str]) -> list[list[str]]:
+        """What the mapping's columns call these genes, so that the catalogue can carry that on."""
+        keys = [unversioned(unnumbered(name)) for name in names] if self._mapping else []
+        lookups = ({unversioned(str(c)): n for n, c in enumerate(cells)} for cells in self._mapping)
+        rows = max(lookups, key=lambda found: len(found.keys() & keys), default={})
+        return [[str(c[rows[key]]) if key in rows else "" for key in keys] for c in self._mapping]
 
 
-def _key(name: str) -> str:
-    return _unversioned(numbered[1] if (numbered := _NUMBERED.fullmatch(name)) else name)
+def _how(ours: Identity, theirs: Identity) -> str:
+    if ours.entries[0].organism != theirs.entries[0].organism:
+        return "human-mouse ortholog"
+    kinds = [kind for kind in (theirs.kind, ours.kind) if kind != "symbol"]
+    return HOW[ALIAS if ALIAS in kinds else next(iter(kinds), "symbol")]
+
+
+def _keys(cell: object) -> list[str]:
+    return [unversioned(name) for name in genes_in(str(cell))]
+
+
+def _headings(annotations: Annotations) -> list[str]:
+    """The first, which is empty, stands for the names themselves."""
+    return ["", *sorted({key for known in annotations for key in known if isinstance(key, str)})]
+
+
+def _cells(heading: str, names: Sequence[str], annotations: Annotations) -> Iterator[list[str]]:
+    if not heading:
+        return ([unversioned(unnumbered(n))] if "///" not in n else _keys(n) for n in names)
+    if IDENTIFIER.search(heading):
+        return (_keys(known.get(heading, "")) for known in annotations)
+    return ([loose(str(known[heading]))] if heading in known else [] for known in annotations)
+
+
+def _indexed(cells: Iterable[Sequence[object]]) -> Index:
+    index: Index = defaultdict(list), defaultdict(list)
+    for position, keys in enumerate(cells):
+        for key in keys:
+            index[len(keys) > 1][key].append(position)
+    return index
+
+
+def _look_up(index: Index, key: object, how: str) -> Match:
+    for shared, known in enumerate(index):
+        if 0 < len(found := known.get(key, ())) <= MOST_REPEATS:
+            return Match(tuple(found), how, bool(shared))
+    return _MISSING
+
+
+def _through(rows: Match, target: Sequence[str], here: dict[object, list[int]]) -> Match:
+    columns = {c for row in rows.columns for key in _keys(target[row]) for c in here.get(key, ())}
+    return Match(tuple(sorted(columns)), rows.how, rows.shared) if columns else _MISSING
 
 
 def _found(matches: Iterable[Match]) -> int:
     return sum(bool(match.columns) for match in matches)
-
-
-def _grouped(keys: Iterable[str]) -> dict[str, list[int]]:
-    groups = defaultdict(list)
-    for position, key in enumerate(keys):
-        if key not in _BLANKS:
-            groups[key].append(position)
-    return groups
-
-
-def _identifiers(annotations: Annotations) -> dict[str, list[str]]:
-    """The annotations that mostly differ from gene to gene, as chromosomes or types do not."""
-    columns = {
-        key: [_unversioned(str(known.get(key, ""))) for known in annotations]
-        for key in sorted({key for known in annotations for key in known}, key=str)
-    }
-    return {
-        key: texts
-        for key, texts in columns.items()
-        if 4 * len(set(texts) - _BLANKS) >= sum(text not in _BLANKS for text in texts)
-    }

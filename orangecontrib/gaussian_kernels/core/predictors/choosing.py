@@ -62,7 +62,7 @@ def _candidates(scores: Scores, recipe: Recipe) -> list[np.ndarray]:
         usable = scores.study.genes.named(recipe.allowed)
         if not usable.any():
             raise ValueError("None of the listed genes is in the data. Check the list's names.")
-    pools = []
+    pools, usable = [], scores.best_probes(usable)
     for code in range(scores.plain.shape[1]):
         among = usable & (scores.decisive[:, code] > 1e-4)
         # A predictor weighs measured values, so it would lean on a gene that owes much to a batch.
@@ -127,7 +127,7 @@ def _pick(scores: Scores, pools: list[np.ndarray], size: int) -> list[np.ndarray
 def _separations(scores: Scores, genes: np.ndarray, index: np.ndarray) -> tuple[np.ndarray, ...]:
     """Candidates' distances from each rival in SDs, their sides, and the genes' unit residuals."""
     rows = scores.study.sampled
-    values = scores.study.as_predicted(rows.rows, genes)
+    values = scores.study.data.values(rows.rows, genes)
     means, residuals, spread = class_moments(values, rows.codes, len(rows.labels))
     # A spread far below the usual one is mostly luck, and does not carry over to new samples.
     unit = np.maximum((2 * spread + scores.usual_spread) / 3, 1e-300) * _DECISIVE
@@ -138,8 +138,7 @@ def _separations(scores: Scores, genes: np.ndarray, index: np.ndarray) -> tuple[
     by_means = np.abs(standard[own][:, :, None] - standard[index])
     by_means *= adjusted[:, :, None]
     # A split marker has no gap between means; its area gives the distance.
-    single = np.array([gene not in scores.study.genes.repeats for gene in genes])
-    by_area = area_distance(score) * (single * spread / unit)[index]
+    by_area = area_distance(score) * (spread / unit)[index]
     np.maximum(by_means, by_area[:, :, None].astype(np.float32), out=by_means)
     length = np.maximum(np.linalg.norm(residuals, axis=0), 1e-300)
     toward = np.where(standard[own] < 0, np.float32(-1), np.float32(1))
@@ -150,7 +149,8 @@ def _separations(scores: Scores, genes: np.ndarray, index: np.ndarray) -> tuple[
 def stand_ins(scores: Scores, code: int, genes: np.ndarray, count: int) -> np.ndarray:
     """genes x count: the class's good genes that go most closely with each of `genes`."""
     among = np.nan_to_num(scores.decisive[:, code]) > 1e-4
-    among[genes] = False
+    gene_of = scores.study.genes.gene_of
+    among = scores.best_probes(among & ~np.isin(gene_of, gene_of[genes]))
     pool = scores.order(code, among, _CANDIDATES)
     rows = scores.study.sampled
     values = scores.study.data.values(rows.rows, np.r_[genes, pool])

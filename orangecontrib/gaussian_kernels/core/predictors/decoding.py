@@ -10,7 +10,7 @@ from ..data.treatment import KINDS, Treatment
 from ..scoring.curves import Curves
 from . import version_1
 from .fields import LARGEST, annotations, counts, get, number, numbers, require
-from .predictor import ELECTIONS, Gene, Predictor, Validation
+from .predictor import ELECTIONS, Gene, Predictor, Twins, Validation
 from .record import Reference, Rehearsal, Samples, Training
 from .signatures import Signatures
 from .storage import FORMAT, SCORE_STEPS, VERSION, checksum
@@ -148,6 +148,10 @@ def _genes(owner: Any, training: Training) -> list[Gene]:
         numbers(item, "summaries", len(names), training.reference.summaries.table.shape[1]),
         numbers(item, "scores", len(names), n_classes) / SCORE_STEPS,
         values,
+        [
+            Twins(int(n), *rest) if n else None
+            for n, *rest in numbers(item, "twins", len(names), 3).tolist()
+        ],
     )
     return [Gene(*fields) for fields in zip(names, *columns, strict=True)]
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,14 @@ def check_election(election: str) -> None:
         raise ValueError(f"The election must be 'votes' or 'weighted', not {election!r}.")
 
 
+class Twins(NamedTuple):
+    """The training's other columns of a gene's name. By these, its own is found among new ones."""
+
+    others: int
+    mean: float
+    spread: float
+
+
 @dataclass(frozen=True, eq=False)
 class Gene:
     name: str
@@ -29,6 +37,7 @@ class Gene:
     summary: np.ndarray  # its row of the training's `Summaries`
     scores: np.ndarray  # one a class
     values: np.ndarray | None = None  # in the training's `samples`, where those are kept
+    twins: Twins | None = None
 
     @property
     def key(self) -> tuple[str, float]:

@@ -153,6 +153,7 @@ def _genes(genes: Sequence[Gene]) -> dict[str, Any]:
         "annotations": [dict(gene.annotations) for gene in genes],
         "scores": packed(np.rint(np.array([gene.scores for gene in genes]) * SCORE_STEPS)),
         "summaries": packed([gene.summary for gene in genes]),
+        "twins": packed([gene.twins or (0, 0, 0) for gene in genes]),
         "widths": packed([one.width for one in curves]),
         "merged": packed([one.merged for one in curves]),
         "lengths": packed([one.lengths for one in curves]),

@@ -79,6 +79,7 @@ def _genes(genes: list[Any], n_classes: int) -> dict[str, Any]:
         "names": [gene["name"] for gene in genes],
         "annotations": [gene["annotations"] for gene in genes],
         "scores": np.rint(np.array([numbers(g, "scores", n_classes) for g in genes]) * SCORE_STEPS),
+        "twins": np.zeros((len(genes), 3)),  # its curves are those of the repeats' mean
         "widths": [gene["width"] for gene in genes],
         "merged": [get(gene, "merged", bool) for gene in genes],
         "lengths": [np.count_nonzero(table, axis=1) for table in tables],

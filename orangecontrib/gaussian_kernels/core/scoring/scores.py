@@ -45,6 +45,18 @@ class Scores:
         """What orders genes. Predictors keep measured values, so a gene must be good both ways."""
         return self.plain if self.adjusted is None else np.minimum(self.plain, self.adjusted)
 
+    def best_probes(self, among: np.ndarray) -> np.ndarray:
+        """Of the marked columns, each gene's best. It is the same for all classes."""
+        columns = np.flatnonzero(among)
+        genes = self.study.genes.gene_of[columns]
+        if np.array_equal(genes, columns):
+            return among
+        best = np.nan_to_num(self.decisive[columns], nan=-1).max(axis=1).round(4)
+        order = np.lexsort((-self.spread[columns, 1], -best))
+        marks = np.zeros(len(among), dtype=bool)
+        marks[columns[order[np.unique(genes[order], return_index=True)[1]]]] = True
+        return marks
+
     def belongs(self, code: int) -> np.ndarray:
         """Two classes share each score, so a gene goes to the one that it is higher in."""
         if self.means.shape[1] > 2:

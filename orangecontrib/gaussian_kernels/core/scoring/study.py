@@ -13,7 +13,6 @@ from ..data.covariates import Covariates
 from ..data.expression import Expression, as_matrix
 from ..data.treatment import Kind, Treatment
 from ..genes.names import Genes
-from ..genes.resolver import group_means
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,16 +68,9 @@ class Study:
     def with_classes(self, classes: Classes) -> "Study":
         return replace(self, classes=classes)
 
-    def as_predicted(self, rows: np.ndarray, genes: np.ndarray) -> np.ndarray:
-        """Values as a predictor will read them: a repeated gene gives the mean of its columns."""
-        groups = [self.genes.repeats.get(gene, [gene]) for gene in genes]
-        values = self.data.values(rows, np.array([g for group in groups for g in group], dtype=int))
-        return group_means(values, np.array([len(group) for group in groups]))
-
     def for_genes(self, genes: np.ndarray) -> "Study":
         """The same study, quick to read in these genes; a sparse matrix drops the others."""
-        wanted = [g for gene in genes for g in self.genes.repeats.get(gene, [gene])]
-        return replace(self, data=self.data.keeping(np.unique(wanted)))
+        return replace(self, data=self.data.keeping(np.unique(genes)))
 
     @cached_property
     def sampled(self) -> Classes:

@@ -57,7 +57,7 @@ class Summariser:
         study = self.study.for_genes(genes)
         step = max(_BLOCK_VALUES // len(study.classes.rows), 1)
         blocks = [genes[left : left + step] for left in range(0, len(genes), step)]
-        return thread_map(lambda block: work(study.as_predicted(study.classes.rows, block)), blocks)
+        return thread_map(lambda block: work(study.data.values(study.classes.rows, block)), blocks)
 
 
 def record(
@@ -86,7 +86,7 @@ def record(
     chosen = by_spread[roles[by_spread] > 0]
     genes, roles = usable[chosen], roles[chosen]
 
-    values = study.as_predicted(sampled.rows, genes)
+    values = study.data.values(sampled.rows, genes)
     summarise = Summariser(study, shared_axes(values, sampled.codes, usual), usual)
     parts = summarise.in_blocks(genes, summarise)
     summaries = parts[0].like(np.vstack([part.table for part in parts]))
@@ -99,7 +99,7 @@ def record(
         summaries,
         usual_placing(values[:, profile], summaries[profile]),
     )
-    signed = study.as_predicted(classes.rows[:MOST_SIGNATURES], genes[:SIGNATURE_GENES])
+    signed = study.data.values(classes.rows[:MOST_SIGNATURES], genes[:SIGNATURE_GENES])
     kept = classes.rows[np.sort(summarise.sampled)]
     annotations = {key: [str(texts[row]) for row in kept] for key, texts in notes.samples.items()}
     training = Training(
@@ -128,7 +128,12 @@ def _usable(scores: Scores, allowed: Collection[str] | None) -> np.ndarray:
     if allowed is not None:
         listed = usable & scores.study.genes.named(allowed)
         usable = listed if listed.sum() >= ENOUGH_FOR_PROFILE else usable
-    return np.flatnonzero(usable)
+    # In new data, a repeated name does not say which of its columns is meant.
+    single = usable.copy()
+    single[list(scores.study.genes.repeats)] = False
+    return np.flatnonzero(
+        scores.best_probes(single if single.sum() >= ENOUGH_FOR_PROFILE else usable)
+    )
 
 
 def _standardised(study: Study, genes: np.ndarray, unit: float | np.ndarray) -> np.ndarray:

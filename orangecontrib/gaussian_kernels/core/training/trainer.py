@@ -8,7 +8,6 @@ import numpy as np
 
 from ..calling.predictor_set import PredictorSet
 from ..data.classes import Label
-from ..data.expression import Expression
 from ..data.treatment import Kind
 from ..predictors.choosing import (
     DEFAULT_GENES_PER_CLASS,
@@ -17,7 +16,14 @@ from ..predictors.choosing import (
     choose,
     stand_ins,
 )
-from ..predictors.predictor import DEFAULT_ELECTION, Election, Gene, Predictor, check_election
+from ..predictors.predictor import (
+    DEFAULT_ELECTION,
+    Election,
+    Gene,
+    Predictor,
+    Twins,
+    check_election,
+)
 from ..predictors.record import Training
 from ..predictors.storage import SCORE_STEPS
 from ..scoring.curves import Curves, fit_curves
@@ -142,6 +148,16 @@ class Trainer:
             raise ValueError(f"{name} misses more than half of a class's values and has no curves.")
         return found
 
+    def _twins(self, gene: int) -> Twins | None:
+        study = self.scores.study
+        if gene not in study.genes.repeats:
+            return None
+        others = np.array([other for other in study.genes.repeats[gene] if other != gene])
+        values = np.ma.masked_invalid(study.data.values(study.sampled.rows, others))
+        return Twins(
+            len(others), *(float(np.ma.filled(x, 0)) for x in (values.mean(), values.std()))
+        )
+
     def _genes(self, columns: np.ndarray) -> list[Gene]:
         study, kept = self.scores.study, np.sort(self.summarise.sampled)
 
@@ -151,14 +167,9 @@ class Trainer:
 
         fitted = [gene for block in self.summarise.in_blocks(columns, fit) for gene in block]
         table = self.scores.decisive[columns]
-        if any(repeated := [gene in study.genes.repeats for gene in columns]):
-            means = Expression.of(study.as_predicted(study.classes.rows, columns[repeated]))
-            every_row = replace(study.classes, rows=np.arange(means.shape[0]))
-            merged = Study(means, every_row, study.genes, study.treatment)
-            table[repeated] = np.nan_to_num(score(merged, self.scores.width).plain)
         names, annotations = study.genes.names, study.genes.annotations
         return [
-            Gene(names[gene], annotations(gene), curves, summary, scores, values)
+            Gene(names[gene], annotations(gene), curves, summary, scores, values, self._twins(gene))
             for gene, scores, (curves, summary, values) in zip(
                 columns.tolist(), np.rint(table * SCORE_STEPS) / SCORE_STEPS, fitted, strict=True
             )

@@ -1,79 +1,123 @@
-"""The rows of an Excel workbook's first sheet that is large, or else its largest."""
+"""The worksheets of an Excel workbook, old or new."""
 
+import io
 import warnings
 import zipfile
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from datetime import datetime
-from pathlib import Path
-from typing import Any
+from functools import partial
+from typing import Any, BinaryIO
 
 import openpyxl
+import xlrd
 
 from ...core.threads import Progress
-from ...phrases import listed
 from .. import limits
 from ..grid import Grid, joined
-from ..matrix import Remarks
+from ..matrix import Pick
+from ..source import XLS, Source
 
-DAMAGED = "The workbook is damaged or is not an .xlsx file. Open it in Excel and save it again."
+DAMAGED = "The workbook is damaged or has a password. Open it in Excel and save it again."
 MAX_CELLS = 50_000_000
 ENOUGH_CELLS = 20_000
 
+Rows = Callable[[], Iterable[tuple[Any, ...]]]
+# How well a sheet's first cells suit what is looked for.
+Merit = Callable[[list[Any]], int]
 
-def read_workbook(path: Path, remarks: Remarks, progress: Progress) -> Grid:
-    with path.open("rb") as file:
-        try:
-            unpacked = sum(entry.file_size for entry in zipfile.ZipFile(file).infolist())
-        except Exception as error:
-            raise ValueError(DAMAGED) from error
-        limits.check_unpacked(unpacked, path.stat().st_size)
-        grid, cells = Grid([], []), 0
-        for line, (row, share) in enumerate(_rows(file, remarks), 1):
+
+def most_numbers(cells: list[Any]) -> int:
+    """Large sheets count alike, so the first of them is taken."""
+    return min(sum(isinstance(cell, int | float) for cell in cells), ENOUGH_CELLS // 4)
+
+
+def read_workbook(
+    source: Source, wanted: str | None, merit: Merit, progress: Progress
+) -> tuple[Grid, Pick]:
+    # Row by row, since pandas' read_excel can be neither bounded nor cancelled.
+    with source.open() as file, (_old if source.kind == XLS else _new)(file, source) as sheets:
+        tops = {name: _top(rows) for name, (rows, _) in sheets.items()}
+        names = sorted(tops, key=lambda name: (-merit(tops[name]), not tops[name]))
+        pick = Pick.of([name for name in names if tops[name]] or names, wanted, "worksheet")
+        (rows, height), grid, cells = sheets[pick.taken], Grid([], []), 0
+        for line, row in enumerate(_guarded(rows), 1):
             cells += len(row)
             limits.check(line, limits.MAX_LINES, "rows")
             limits.check(cells, MAX_CELLS, "cells")
             grid.add(joined([_text(value) for value in row]).rstrip("\t"), line)
-            progress(share)
+            progress(min(line / height, 1))
     if not grid:
         raise ValueError("The workbook is empty. Choose another file.")
-    # A sheet does not store the empty cells at the end of a row.
-    tabs = max(row.count("\t") for row in grid.rows)
-    limits.check(tabs * len(grid), MAX_CELLS, "cells")
-    grid.rows = [row + "\t" * (tabs - row.count("\t")) for row in grid.rows]
-    return grid
+    limits.check(max(row.count("\t") for row in grid.rows) * len(grid), MAX_CELLS, "cells")
+    return grid.padded(), pick
 
 
-def _rows(file: Any, remarks: Remarks) -> Iterator[tuple[tuple, float]]:
-    # Row by row, since pandas' read_excel can be neither bounded nor cancelled.
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        with closing(book):
-            shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            sheet = max(shown, key=_size)
-            if others := [other.title for other in shown if other is not sheet]:
-                remarks.warnings.append(
-                    f"The sheet '{sheet.title}' was read, and not {listed(others)}. "
-                    "To read another, save it as a file of its own."
-                )
-            height = sheet.max_row or limits.MAX_LINES
+@contextmanager
+def _new(file: BinaryIO, source: Source) -> Iterator[dict[str, tuple[Rows, int]]]:
+    """The visible sheets' rows and stated heights."""
+    with _as_damage():
+        entries = zipfile.ZipFile(file).infolist()
+    if not any(entry.filename.startswith("xl/") for entry in entries):
+        raise ValueError(
+            "This is a zip archive or another program's document, not an Excel workbook. Unpack "
+            "an archive; save a spreadsheet as .xlsx or CSV."
+        )
+    limits.check_unpacked(sum(entry.file_size for entry in entries), source.path.stat().st_size)
+    with _as_damage(), warnings.catch_warnings(action="ignore"):
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+    with closing(book):
+        sheets: dict[str, tuple[Rows, int]] = {}
+        for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
+            sheets[sheet.title] = (
+                partial(sheet.iter_rows, values_only=True),
+                sheet.max_row or limits.MAX_LINES,
+            )
             sheet.reset_dimensions()  # some programs state too small a range
-            for index, row in enumerate(sheet.iter_rows(values_only=True)):
-                yield row, min(1.0, index / height)
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
+        yield sheets
+
+
+@contextmanager
+def _old(file: BinaryIO, _: Source) -> Iterator[dict[str, tuple[Rows, int]]]:
+    with _as_damage():
+        book = xlrd.open_workbook(file_contents=file.read(), logfile=io.StringIO())
+
+    def value(cell: Any) -> Any:
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            return xlrd.xldate_as_datetime(cell.value, book.datemode)
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code[cell.value]
+        is_whole = cell.ctype == xlrd.XL_CELL_NUMBER and cell.value.is_integer()
+        return int(cell.value) if is_whole else cell.value
+
+    def rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
+        return (tuple(map(value, row)) for row in sheet.get_rows())
+
+    yield {s.name: (partial(rows, s), s.nrows or 1) for s in book.sheets() if not s.visibility}
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the libraries pass on whatever their zip and XML readers raise
         raise ValueError(DAMAGED) from error
 
 
-def _size(sheet: Any) -> int:
+def _guarded(rows: Rows) -> Iterator[tuple[Any, ...]]:
+    with _as_damage():
+        yield from rows()
+
+
+def _top(rows: Rows) -> list[Any]:
     """The filled cells at the top of a sheet. The size that it states cannot be relied on."""
-    filled = seen = 0
-    for row in sheet.iter_rows(values_only=True):
-        filled += sum(value is not None for value in row)
-        seen += 1 + len(row)
-        if seen > ENOUGH_CELLS:
+    cells: list[Any] = []
+    seen = 0
+    for row in _guarded(rows):
+        cells += [value for value in row if value not in (None, "")]
+        if (seen := seen + 1 + len(row)) > ENOUGH_CELLS:
             break
-    return min(filled, ENOUGH_CELLS // 4)
+    return cells
 
 
 def _text(value: object) -> str:

@@ -1,9 +1,10 @@
-"""GCT 1.2 and 1.3."""
+"""GenePattern's formats: GCT 1.2 and 1.3, and RES."""
 
 import numpy as np
 
 from ...core.threads import Progress
 from ..grid import Grid
+from ..layout.header import counts_rows
 from ..layout.numbers import not_a_number, parse_numbers
 from ..matrix import Matrix, Remarks, annotate
 
@@ -32,6 +33,8 @@ def read_gct(grid: Grid, progress: Progress) -> Matrix:
     remarks = Remarks()
     values = block_of_values(body, names, first, remarks, progress)
     gene_names, *columns = body.columns(range(first))
+    if version == "1.3" and columns and counts_rows(gene_names):
+        gene_names = columns[0]
     matrix = Matrix(f"GCT {version}", values, names[first:], gene_names, remarks=remarks)
     headings = ["Description"] if version == "1.2" else names[1:first]
     for heading, cells in zip(headings, columns, strict=True):
@@ -40,6 +43,30 @@ def read_gct(grid: Grid, progress: Progress) -> Matrix:
         cells = rows.cells(row)
         annotate(matrix.sample_annotations, cells[0], cells[first:])
     return matrix
+
+
+def is_res(grid: Grid) -> bool:
+    return (
+        len(grid) > 3
+        and grid.cells(0)[:2] == ["Description", "Accession"]
+        and grid.rows[2].strip().isdecimal()
+    )
+
+
+def read_res(grid: Grid, progress: Progress) -> Matrix:
+    """Each value is followed by its detection call."""
+    samples, body = grid.filled(0)[2::2], grid[3:]
+    body = body.of_width(2 + 2 * len(samples))
+    if len(body) != int(grid.rows[2].strip()[:12]):
+        raise ValueError(
+            f"Line {grid.lines[2]} announces {grid.rows[2].strip()} genes, but the file holds "
+            f"{len(body):,}. Copy it again if it was cut short, or correct that line."
+        )
+    descriptions, genes = body.columns([0, 1])
+    body.rows = ["\t".join(row.split("\t")[::2]) for row in body.rows]
+    remarks = Remarks()
+    values = block_of_values(body, ["Description", *samples], 1, remarks, progress)
+    return Matrix("RES", values, samples, genes, {}, {"Description": descriptions}, remarks)
 
 
 def block_of_values(

@@ -16,7 +16,7 @@ def is_geo(grid: Grid) -> bool:
 
 
 def read_geo(grid: Grid, progress: Progress) -> Matrix:
-    begin, end = _row_of(grid, BEGIN), _row_of(grid, END)
+    begin, end = row_of(grid, BEGIN), row_of(grid, END)
     names = grid.filled(begin + 1) if end > begin + 1 else []
     if names[:1] != ["ID_REF"] or len(names) < 2:
         raise ValueError(
@@ -29,7 +29,7 @@ def read_geo(grid: Grid, progress: Progress) -> Matrix:
     if body:
         values = block_of_values(body, names, 1, remarks, progress)
     matrix = Matrix("GEO series matrix", values, samples, body.columns([0])[0], remarks=remarks)
-    matrix.sample_annotations = _annotations(grid[:begin], samples)
+    matrix.sample_annotations = sample_annotations(grid[:begin], samples)
     if not body:
         matrix.remarks.warnings.append(
             "This series matrix describes its samples but holds no expression values. Open the "
@@ -38,17 +38,16 @@ def read_geo(grid: Grid, progress: Progress) -> Matrix:
     return matrix
 
 
-def _row_of(grid: Grid, marker: str) -> int:
-    for index, row in enumerate(grid.rows):
-        if row.startswith(marker):
-            return index
+def row_of(grid: Grid, marker: str, first: int = 0) -> int:
+    if (row := grid.find(marker, first)) is not None:
+        return row
     raise ValueError(
-        f"The series matrix ends on line {grid.lines[-1]:,} without '{marker}', "
+        f"The file ends on line {grid.lines[-1]:,} without '{marker}', "
         "so it is incomplete. Download it again."
     )
 
 
-def _annotations(grid: Grid, samples: list[str]) -> Annotations:
+def sample_annotations(grid: Grid, samples: list[str]) -> Annotations:
     """The characteristics first, then the titles and whatever else differs between samples."""
     traits: Annotations = {}
     others: Annotations = {}

@@ -3,14 +3,16 @@
 from ...phrases import listed, shorten
 from ..grid import Grid
 from ..matrix import Remarks
-from ..vocabulary import is_heading
-from .numbers import NUMBER_LIKE
+from ..vocabulary import NUMBER_LIKE, is_heading
 
 
-def split_header(grid: Grid, remarks: Remarks) -> tuple[list[str], int, Grid]:
-    """The column names, their line, and the rows below with one cell for each name."""
+def split_header(grid: Grid, remarks: Remarks, ragged: bool = False) -> tuple[list[str], int, Grid]:
+    """The column names, their line, and the rows below with one cell for each name.
+
+    `ragged` rows may lack their last cells, as those of sample sheets do.
+    """
     widths = sorted(len(grid.filled(row)) for row in grid.spread(40))
-    width = widths[len(widths) * 2 // 3]
+    width = widths[-1 if ragged else len(widths) * 2 // 3]
     if width < 2:
         raise ValueError(
             "No table was found. Separate the columns with tabs, commas or semicolons."
@@ -35,12 +37,32 @@ def split_header(grid: Grid, remarks: Remarks) -> tuple[list[str], int, Grid]:
     elif len(names) < len(grid.cells(top)):
         reach = max(row.rstrip().count("\t") for row in body.rows) + 1
         names = grid.cells(top)[: max(reach, len(names))]
-    body = body.of_width(len(names))
+    body = (body.padded(len(names)) if ragged else body).of_width(len(names))
     margin = _margin(names, body)
     if margin:
         names, body.rows = names[margin:], [row.split("\t", margin)[-1] for row in body.rows]
     names[0] = names[0].lstrip("# ")
+    if top and len(set(names)) < len(names):
+        names = _under_groups(grid.cells(top - 1)[margin:], names)
     return names, grid.lines[top], body
+
+
+def counts_rows(cells: list[str]) -> bool:
+    """Whether these are the row numbers that pandas and R write."""
+    return cells[0] in ("0", "1") and cells == [
+        str(row + int(cells[0])) for row in range(len(cells))
+    ]
+
+
+def _under_groups(above: list[str], names: list[str]) -> list[str]:
+    """Repeated names, told apart by the merged cells over them, if that is enough."""
+    groups = [""]
+    for cell in [*above[1:], *[""] * len(names)]:
+        groups.append(cell or groups[-1])
+    joined = [
+        f"{group}_{name}" if group else name for group, name in zip(groups, names, strict=False)
+    ]
+    return joined if len(set(joined)) == len(names) else names
 
 
 def _margin(names: list[str], body: Grid) -> int:
@@ -58,7 +80,11 @@ def _is_title(grid: Grid, row: int, width: int) -> bool:
     if cells[0].startswith("#"):
         # Some programs put a # before the column names too.
         last_comment = row + 1 < len(grid) and not grid.rows[row + 1].startswith("#")
-        return not (last_comment and len(cells) == width and " " not in cells[0].lstrip("# "))
+        # cBioPortal describes each column in several such lines.
+        only_one = not row or len(grid.filled(row - 1)) != width
+        return not (
+            last_comment and only_one and len(cells) == width and " " not in cells[0].lstrip("# ")
+        )
     filled = sum(map(bool, cells))
     if filled < width - 1 and row + 1 < len(grid) and _is_all_words(grid.filled(row + 1), width):
         return True  # merged cells over groups of columns

@@ -14,10 +14,11 @@ from ...core.threads import Progress
 from ...phrases import shorten
 from ..grid import Grid
 from ..matrix import Remarks
+from ..vocabulary import MISSING_TEXT, NUMBER_LIKE, UNDETECTED
 
 MISSING = ["", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "<NA>", "null", "NULL"]
 MISSING += ["Null", "None", "none", "?", "-", "--", "–", "—", ".", "ND", "n.d.", "n.a."]
-NUMBER_LIKE = re.compile(r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?", re.ASCII)
+NOT_DETECTED = 1e300  # stands for "Undetermined" until the whole table is known
 # 1,234 or 1.234: a thousand and more, or one and a bit.
 EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 CELLS_AT_ONCE = 400_000
@@ -101,8 +102,10 @@ def _mixed(cells: list[str], decimal: str) -> tuple[np.ndarray, np.ndarray]:
 
     def plain(cell: str) -> str:
         cell = cell.strip().replace("−", "-")
-        if cell in MISSING:
+        if cell in MISSING or (cell[0] == "[" and cell.casefold() in MISSING_TEXT):
             return ""
+        if cell.casefold() in UNDETECTED:
+            return repr(NOT_DETECTED)
         if grouped.fullmatch(cell):
             cell = re.sub(rf"[^-\d{mark}]", "", cell)
         return "text" if group in cell else cell.replace(",", ".")

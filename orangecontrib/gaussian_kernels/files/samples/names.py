@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 
 from ...core.data.classes import MAX_CLASSES
 from ..matrix import Annotations
 
 FILE_ENDING = re.compile(
-    r"(?:[._]?Aligned)?(?:\.(?:sortedByCoord|out|markdup|dedup)|[._]sorted)*"
-    r"\.(?:bam|sam|cram|cel)(?:\.gz)?$",
+    r"(?:[._-]?(?:Aligned|ReadsPerGene)|[._-](?:sortedByCoord|out|markdup|dedup|sorted|htseq|"
+    r"(?:feature|gene_?)?counts?|genes|isoforms|quant|rna_seq|augmented_star_gene_counts))*"
+    r"\.(?:bam|sam|cram|cel|txt|tsv|csv|tab|counts?|htseq|results|sf|rcc|f(?:ast)?q)(?:\.gz)?$",
     re.IGNORECASE,
 )
 REPLICATE = re.compile(r"(?:[\s_.-]+(?:rep(?:licate)?|r)[\s_.-]*|[\s_.-]*)(?<!\d)\d+$", re.I)
@@ -24,6 +27,22 @@ def short_names(names: list[str]) -> list[str]:
         if all(short) and len(set(short)) == len(names):
             return short
     return names
+
+
+def sample_of_file(path: Path) -> str:
+    """Salmon and kallisto give every sample's file one name, in a folder of its own."""
+    name = FILE_ENDING.sub("", path.name)
+    return path.absolute().parent.name if name in ("", "quant", "abundance") else name
+
+
+def sample_names_of(paths: Sequence[Path]) -> list[str]:
+    """By the files' names or, where those are equal, by the nearest folders that differ."""
+    names = [sample_of_file(path) for path in paths]
+    for level in range(min(len(path.parents) for path in paths)):
+        if len(set(names)) == len(names):
+            return names
+        names = [path.parents[level].name for path in paths]
+    return ["/".join(path.parts[-2:]) for path in paths]
 
 
 def loose(name: str) -> str:

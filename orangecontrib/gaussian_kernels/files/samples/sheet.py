@@ -1,36 +1,59 @@
 """Annotations of samples from a second file: a sample sheet, a CLS file or a series matrix."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
 from ...core.threads import Progress, no_progress
 from ...phrases import counted, listed
 from .. import limits
+from .. import vocabulary as words
+from ..errors import explained
 from ..formats.cls import is_cls, read_cls
 from ..formats.excel import read_workbook
 from ..formats.geo import is_geo, read_geo
 from ..grid import Grid, split_lines
 from ..layout.header import split_header
-from ..matrix import Annotations, Remarks, annotate
-from ..opening import explained, is_workbook
-from ..text import read_lines
+from ..matrix import Annotations, Matrix, Remarks, annotate
+from ..source import HDF5, TEXT, Source
+from ..vocabulary import is_a
+from .matching import match
 from .names import loose
+
+_SDRF_HEADING = re.compile(r"(?i)(characteristics|comment|factor ?value) ?\[(.+)\]")
+_TCGA_NORMAL = re.compile(r"TCGA.\w\w.\w{4}.1\d")
 
 
 def read_sheet(
-    path: Path, samples: list[str], progress: Progress = no_progress
+    path: Path, matrix: Matrix, progress: Progress = no_progress
 ) -> tuple[Annotations, Remarks]:
-    """The file's annotations, in the order of `samples`."""
-    remarks = Remarks()
+    """The file's annotations, in the order of the matrix's samples."""
+    remarks, samples = Remarks(), matrix.samples
+    known = set(map(loose, samples))
     with explained(path):
-        if is_workbook(path):
-            grid = read_workbook(path, remarks, progress)
-        else:
-            lines = read_lines(path, progress)
+        source = Source.of(path, progress)
+        if source.kind == HDF5:
+            raise ValueError("This is no sample sheet. Open it as the expression file.")
+        if source.kind == TEXT:
+            lines = source.lines()
             if is_cls(lines) or ".cls" in path.name.lower()[-7:]:
                 return _by_position(read_cls(lines, remarks), samples, remarks), remarks
             grid = split_lines(lines, progress)
-        return _by_name(_columns(grid, samples, remarks), samples, remarks), remarks
+        else:
+            grid, pick = read_workbook(
+                source, None, lambda cells: _describes(cells, known), progress
+            )
+            if len(pick.offered) > 1:
+                remarks.notes.append(f"The samples are described in the worksheet '{pick.taken}'.")
+        aliases = [matrix.sample_annotations.get(heading) for heading in ("File", "Folder")]
+        columns = _columns(grid, known, remarks)
+        return _by_name(columns, samples, [samples, *filter(None, aliases)], remarks), remarks
+
+
+def _describes(cells: list[object], samples: set[str]) -> int:
+    """A worksheet of values names the samples too, but has more numbers."""
+    named = len(samples & {loose(str(cell)) for cell in cells})
+    return round(1000 * named * (1 + sum(isinstance(c, str) for c in cells) / max(len(cells), 1)))
 
 
 def _by_position(labels: list[str], samples: list[str], remarks: Remarks) -> Annotations:
@@ -43,81 +66,104 @@ def _by_position(labels: list[str], samples: list[str], remarks: Remarks) -> Ann
     return {"Class": labels}
 
 
-def _columns(grid: Grid, samples: list[str], remarks: Remarks) -> list[list[str]]:
+def _columns(grid: Grid, known: set[str], remarks: Remarks) -> list[list[str]]:
     """The sheet's columns, each starting with its heading."""
     if is_geo(grid):
         series = read_geo(grid, no_progress)
         annotations = {"Accession": series.samples, **series.sample_annotations}
         return [[name, *cells] for name, cells in annotations.items()]
-    names, _, body = split_header(grid, remarks)
+    names, _, body = split_header(grid, remarks, ragged=True)
     limits.check(len(names) * len(body), 20_000_000, "annotations")
     cells = body.columns(range(len(names)))
     columns = [[name, *column] for name, column in zip(names, cells, strict=True)]
-    known = {loose(sample) for sample in samples}
     across = len(known & {loose(name) for name in names})
     if across > 1 and across > max(len(known & set(map(loose, set(c)))) for c in columns):
         return [list(row) for row in zip(*columns, strict=True)]
-    if loose(names[0]) in known:  # the first line is a sample already
+    # The first line is a sample already if it names one, or if what it says comes again below.
+    if loose(names[0]) in known or all(
+        name in column for name, column in zip(names[1:], cells[1:], strict=True)
+    ):
         headings = [f"Column {number + 1}" for number in range(len(names))]
         headings = ["", "Class"] if len(names) == 2 else headings
         return [[heading, *column] for heading, column in zip(headings, columns, strict=True)]
-    return columns
+    return [[_heading(name), *column] for name, *column in columns]
 
 
-def _by_name(columns: list[list[str]], samples: list[str], remarks: Remarks) -> Annotations:
-    loosened = [loose(sample) for sample in samples]
-    matches = [_match(samples, loosened, column[1:]) for column in columns]
+def _heading(name: str) -> str:
+    """An SDRF's factors are what the experiment varied."""
+    if not (found := _SDRF_HEADING.fullmatch(name)):
+        return name
+    return f"{found[2]} (factor)" if found[1].lower().startswith("factor") else found[2]
+
+
+def _by_name(
+    columns: list[list[str]], samples: list[str], namings: list[list[str]], remarks: Remarks
+) -> Annotations:
+    """`namings` are lists of what the samples may be called."""
+    tried = [
+        (index, names, match(names, column[1:]))
+        for index, column in enumerate(columns)
+        for names in namings
+    ]
     # Of columns that match equally well, row numbers are the least likely to be meant.
-    best = max(
-        range(len(columns)),
-        key=lambda index: (len(set(matches[index].values())), bool(columns[index][0])),
+    best, names, found = max(
+        tried,
+        key=lambda one: (len({lines[0] for lines in one[2].values()}), bool(columns[one[0]][0])),
     )
-    keys, rows = columns[best][1:], matches[best]
-    if not rows:
+    if not found:
         raise ValueError(
             f"None of its columns holds the names of the samples. The data have "
             f"{listed(samples, 3)}; the sheet has {listed(columns[0][1:], 3)}. "
             "Use the same names in both files."
         )
-    others = columns[:best] + columns[best + 1 :]
-    used = {keys[row]: row for row in rows.values()}
-    for row, key in enumerate(keys):
-        for heading, *_ in (c for c in others if key in used and c[row + 1] != c[used[key] + 1]):
-            raise ValueError(
-                f"It lists the sample '{key}' twice, with different entries under '{heading}'. "
-                "Keep one line for each sample."
-            )
-    _remark(samples, keys, rows, remarks)
+    rows = {
+        sample: found[name] for sample, name in zip(samples, names, strict=True) if name in found
+    }
+    _remark(samples, columns[best][1:], rows, remarks)
     annotations: Annotations = {}
-    for heading, *cells in others:
+    for heading, *cells in columns[:best] + columns[best + 1 :]:
         if heading or any(cells):
-            annotate(annotations, heading, (cells[rows[s]] if s in rows else "" for s in samples))
+            annotate(annotations, heading, _merged(heading, cells, samples, rows))
     return annotations
 
 
-def _match(samples: list[str], loosened: list[str], keys: list[str]) -> dict[str, int]:
-    """The row of each sample: by its exact name, or else by a loose one that is unique."""
-    exact = {key: row for row, key in enumerate(keys) if key}
-    rows = {sample: exact[sample] for sample in samples if sample in exact}
-    if len(rows) == len(samples):
-        return rows
-    spare = [(loose(key), row) for key, row in exact.items() if key not in rows]
-    in_sheet, in_data, row_of = Counter(key for key, _ in spare), Counter(loosened), dict(spare)
-    for sample, key in zip(samples, loosened, strict=True):
-        if sample not in rows and in_sheet[key] == 1 and in_data[key] == 1:
-            rows[sample] = row_of[key]
-    return rows
+def _merged(
+    heading: str, cells: list[str], samples: list[str], rows: dict[str, list[int]]
+) -> list[str]:
+    """A sample's lines may differ in files, runs and lanes, but not in what could be a class."""
+    entries = [
+        list(dict.fromkeys(filter(None, (cells[row] for row in rows.get(s, ()))))) for s in samples
+    ]
+    if torn := [sample for sample, some in zip(samples, entries, strict=True) if len(some) > 1]:
+        groups = Counter(entry for some in entries for entry in some)
+        is_class = is_a(words.ANY_CLASS, heading) or (
+            max(groups.values()) > 1 and not words.OF_A_RUN.search(heading)
+        )
+        if is_class:
+            raise ValueError(
+                f"It lists the sample '{torn[0]}' twice, with different entries under '{heading}'. "
+                "Correct the one that is wrong."
+            )
+    return ["; ".join(some) for some in entries]
 
 
-def _remark(samples: list[str], keys: list[str], rows: dict[str, int], remarks: Remarks) -> None:
-    if respelled := [f"{keys[row]} as {name}" for name, row in rows.items() if keys[row] != name]:
+def _remark(
+    samples: list[str], keys: list[str], rows: dict[str, list[int]], remarks: Remarks
+) -> None:
+    if respelled := [f"{keys[r[0]]} as {name}" for name, r in rows.items() if keys[r[0]] != name]:
         remarks.notes.append(f"Matched despite their spelling: {listed(respelled, 3)}.")
+    by_patient = (name for name, lines in rows.items() if not _TCGA_NORMAL.match(keys[lines[0]]))
+    if normal := [name for name in by_patient if _TCGA_NORMAL.match(name)]:
+        remarks.warnings.append(
+            f"These are normal tissue, but got their patients' entries: {listed(normal)}. "
+            "Leave them out if the class describes the tumour."
+        )
     if absent := [sample for sample in samples if sample not in rows]:
         remarks.warnings.append(
             f"The sample sheet lacks {counted(len(absent), 'sample')} of the data: "
             f"{listed(absent, 50)}."
         )
-    used = {keys[row] for row in rows.values()}
+    used = {keys[row] for lines in rows.values() for row in lines}
     if spare := [key for key in dict.fromkeys(keys) if key and key not in used]:
         remarks.warnings.append(
             f"The data lack {counted(len(spare), 'sample')} of the sample sheet: "

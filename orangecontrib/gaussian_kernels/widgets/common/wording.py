@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from ...core import Study, Treatment, Width, recognise
 from ...core.data.classes import MIN_CLASS_SIZE, RELIABLE_CLASS_SIZE
+from ...core.genes.spelling import PROBE, SYMBOL
 from ...core.predictors.predictor import Validation
 from ...phrases import counted, listed
 
@@ -36,10 +37,12 @@ def number(value: float, pattern: str = ".3g") -> str:
 
 
 def description(annotations: Mapping[str, object]) -> str:
+    # With a probe, the name holds the symbol already.
+    symbol = [annotations[SYMBOL]] if SYMBOL in annotations and PROBE not in annotations else []
     for key, text in annotations.items():
         if str(key).casefold() in ("description", "gene title", "title"):
-            return str(text)
-    return "; ".join(str(text) for text in list(annotations.values())[:3])
+            return ": ".join(map(str, [*symbol, text]))
+    return "; ".join([str(text) for key, text in annotations.items() if key != PROBE][:3])
 
 
 def width_phrase(width: Width) -> str:

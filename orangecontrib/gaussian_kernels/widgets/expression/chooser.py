@@ -4,9 +4,18 @@ from pathlib import Path
 from typing import Any
 
 from AnyQt.QtCore import Qt, pyqtSignal
-from AnyQt.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QPushButton, QWidget
+from AnyQt.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
 
-from ...datasets import EXAMPLES
+from ..common.controls import button, hint, row
+from .places import title
 
 
 def short_combo() -> QComboBox:
@@ -30,10 +39,12 @@ def fill(combo: QComboBox, entries: list[tuple[str, Any]], current: Any) -> None
 
 class FileChooser(QWidget):
     chosen = pyqtSignal(str)
+    several_chosen = pyqtSignal(list)
 
-    def __init__(self, title: str, patterns: str, nothing: str) -> None:
+    def __init__(self, what: str, patterns: str, nothing: str, several: bool = False) -> None:
         super().__init__()
-        self._title, self._patterns, self._nothing = title, patterns, nothing
+        self._what, self._patterns, self._nothing = what, patterns, nothing
+        self._several = several
         self.folder = ""
         self.combo = short_combo()
         self.combo.activated.connect(lambda: self.chosen.emit(self.combo.currentData()))
@@ -43,18 +54,58 @@ class FileChooser(QWidget):
         layout.addWidget(self.combo, 1)
         layout.addWidget(self.button)
 
-    def show_files(self, current: str, others: list[str]) -> None:
+    def show_files(self, current: str, others: list[str], more: int = 0) -> None:
         paths = [path for path in dict.fromkeys([*others, current]) if path]
-        names = [Path(path).name for path in paths]
+        names = list(map(title, paths))
         entries = [(self._nothing, "")]
         for path, name in zip(paths, names, strict=True):
             text = name if names.count(name) == 1 else f"{name} in {Path(path).parent}"
-            entries.append((EXAMPLES.get(path, text), path))
+            entries.append(
+                (f"{text} and {more:,} more" if more and path == current else text, path)
+            )
         fill(self.combo, entries, current)
 
     def browse(self) -> None:
-        path, _ = QFileDialog.getOpenFileName(
-            self, f"Open {self._title}", self.folder, f"{self._title} ({self._patterns});;All (*)"
+        asked = (
+            self,
+            f"Open {self._what}",
+            self.folder,
+            f"{self._what} ({self._patterns});;All files (*)",
         )
-        if path:
+        if self._several:
+            if paths := QFileDialog.getOpenFileNames(*asked)[0]:
+                self.several_chosen.emit(paths)
+        elif path := QFileDialog.getOpenFileName(*asked)[0]:
             self.chosen.emit(path)
+
+    def browse_folder(self) -> None:
+        if path := QFileDialog.getExistingDirectory(self, "Open a Folder of Samples", self.folder):
+            self.chosen.emit(path)
+
+
+class GeoChooser(QWidget):
+    """An accession and, once GEO has named several, a platform."""
+
+    asked = pyqtSignal(str, str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.accession = QLineEdit(toolTip="A series or a DataSet, such as GSE14520 or GDS507")
+        hint(self.accession, "GEO accession")
+        self.button = button("Download", self._ask)
+        self.platforms = short_combo()
+        self.accession.returnPressed.connect(self._ask)
+        self.accession.textEdited.connect(lambda: self.offer([]))
+        self.platforms.activated.connect(self._ask)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(row(self.accession, self.button, stretch=0))
+        layout.addWidget(self.platforms)
+        self.offer([])
+
+    def offer(self, platforms: list[str], current: str = "") -> None:
+        fill(self.platforms, [("Choose a platform", ""), *((p, p) for p in platforms)], current)
+        self.platforms.setVisible(bool(platforms))
+
+    def _ask(self) -> None:
+        self.asked.emit(self.accession.text(), self.platforms.currentData())

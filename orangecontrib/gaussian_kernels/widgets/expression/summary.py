@@ -13,8 +13,9 @@ from .loading import Loaded
 MAX_CLASSES = 20
 WELCOME = (
     "<p><b>Open a file of expression values, or drop one here.</b></p>"
-    "<p>It can be a text or Excel table, a GCT file, a GEO series matrix, the output of "
-    "featureCounts or an .h5ad file. The list on the left has an example to try.</p>"
+    "<p>It can be a text or Excel table, a GCT, GEO or .h5ad file, a qPCR export, or a folder "
+    "with a file for each sample. Or type a GEO accession. The list on the left has an example to "
+    "try.</p>"
 )
 
 
@@ -25,7 +26,8 @@ def shape(loaded: Loaded) -> str:
 
 def layout(loaded: Loaded) -> str:
     matrix = loaded.matrix
-    return f"{matrix.format} with genes in {'rows' if matrix.genes_in_rows else 'columns'}"
+    side = "rows" if matrix.genes_in_rows else "columns"
+    return f"{matrix.format} with genes in {side}" if matrix.can_turn else matrix.format
 
 
 def classes_html(data: Table) -> str:

@@ -9,8 +9,12 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QApplication, QLineEdit
 
 from ...core import Scores
+from ...core.genes.identify import Identity, organism_of
+from ...core.genes.names import Genes
+from ...core.genes.spelling import ENTREZ
 from ...core.scoring.areas import PATTERNS
 from ...core.scoring.chance import BELIEVABLE, Chance
+from ...gene_ids import additions
 from ..common.colors import GREY
 from ..common.controls import hint
 from ..common.grid import Column, Grid
@@ -24,10 +28,19 @@ class GeneTexts:
     descriptions: list[str]
     description_order: np.ndarray
     searchable: list[str]
+    entrez: list[str]
+    genes: Genes
+    identities: list[Identity]
 
     @classmethod
-    def of(cls, genes: Any) -> "GeneTexts":
-        known = [genes.annotations(gene) for gene in range(len(genes.names))]
+    def of(cls, genes: Genes) -> "GeneTexts":
+        identities = genes.resolver.identities
+        genes.resolver.match(["TP53", "?"])  # builds the filter's look-ups, off the GUI thread
+        recognised = organism_of(identities) is not None
+        known = [
+            (additions(identity) if recognised else {}) | genes.annotations(gene)
+            for gene, identity in enumerate(identities)
+        ]
         descriptions = list(map(description, known))
         order = np.argsort(
             sorted(range(len(known)), key=lambda gene: descriptions[gene].casefold())
@@ -35,7 +48,9 @@ class GeneTexts:
         searchable = [
             "\n".join([n, *k.values()]).casefold() for n, k in zip(genes.names, known, strict=True)
         ]
-        return cls(descriptions, order, searchable)
+        return cls(
+            descriptions, order, searchable, [k.get(ENTREZ, "") for k in known], genes, identities
+        )
 
 
 class FilterEdit(QLineEdit):
@@ -86,7 +101,10 @@ class GeneList(Grid):
     def _apply_filter(self) -> None:
         wanted = self.filter.text().strip().casefold()
         if self._texts:
-            self.show_only(np.array([wanted in text for text in self._texts.searchable]))
+            marked = np.array([wanted in text for text in self._texts.searchable])
+            if wanted:
+                marked[list(self._texts.genes.resolver.match([wanted.upper()])[0].columns)] = True
+            self.show_only(marked)
 
     def _columns(self, scores: Scores, texts: GeneTexts, code: int, color: str) -> list[Column]:
         assert scores.pattern is not None and scores.rival is not None
@@ -113,11 +131,11 @@ class GeneList(Grid):
         columns = [
             Column(
                 "",
-                lambda g: "●" * int(self._in_predictor[g]),
+                lambda g: "●" if self._in_predictor[g] else "",
                 "In a predictor for this class",
                 lambda: ~self._in_predictor,
                 color=lambda _: color,
-                tip=lambda g: "In a predictor" * int(self._in_predictor[g]),
+                tip=lambda g: "In a predictor" if self._in_predictor[g] else "",
             ),
             Column("Gene", genes.names.__getitem__, keys=lambda: genes.alphabetical),
             Column(
@@ -142,13 +160,13 @@ class GeneList(Grid):
             ),
             Column(
                 "Pattern",
-                lambda g: PATTERNS[pattern[g]] * int(scored[g]),
+                lambda g: PATTERNS[pattern[g]] if scored[g] else "",
                 "Where this class lies among the others",
                 lambda: pattern,
             ),
             Column(
                 "Rival",
-                lambda g: str(labels[rival[g]]) * int(scored[g]),
+                lambda g: str(labels[rival[g]]) if scored[g] else "",
                 "The class that overlaps this one most",
                 lambda: rival,
             ),

@@ -6,7 +6,9 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.widgets.utils.concurrent import TaskState
 
+from ... import gene_ids
 from ...core import PredictorSet, Scores, Study, Trainer, Width, score
+from ...core.genes.spelling import ENTREZ
 from ...core.scoring.areas import PATTERNS
 from ...core.scoring.chance import Chance, chance
 from ...core.threads import stage
@@ -74,9 +76,12 @@ def score_table(scores: Scores, texts: GeneTexts, found: Chance | None) -> Table
                 DiscreteVariable(n, values) if values else ContinuousVariable(n, 3) for n in names
             ]
             columns.append(np.where(scores.plain > 0, table, np.nan) if values else table)
-    metas = np.array([scores.study.genes.names, texts.descriptions], dtype=object).T.copy()
-    domain = Domain(variables, metas=[StringVariable("Gene"), StringVariable("Description")])
-    result = Table.from_numpy(domain, np.hstack(columns), metas=metas)
+    about = {"Gene": scores.study.genes.names, "Description": texts.descriptions}
+    if hints := gene_ids.hints(texts.identities, genes_in_columns=False):
+        about[ENTREZ] = texts.entrez
+    metas = np.array(list(about.values()), dtype=object).T.copy()
+    domain = Domain(variables, metas=list(map(StringVariable, about)))
+    result = Table.from_numpy(domain, np.hstack(columns), metas=metas, attributes=hints)
     result.name = "Scores"
     return result
 
@@ -85,8 +90,12 @@ def selected_data(data: Table, study: Study, genes: np.ndarray) -> Table:
     """These genes with the values that the curves show; depth was taken over all genes."""
     names, domain = study.genes.names, data.domain
     variables = [domain[names[gene]] for gene in genes]
-    if study.data.treatment.kind != "none":
-        variables = [variable.copy(compute_value=None) for variable in variables]
+    identities = study.genes.resolver.identities
+    hints = gene_ids.hints(identities, genes_in_columns=True)
+    treated = study.data.treatment.kind != "none"
+    variables = [v.copy(compute_value=None if treated else v.compute_value) for v in variables]
+    for variable, gene in zip(variables, genes if hints else (), strict=False):
+        variable.attributes = gene_ids.additions(identities[gene]) | variable.attributes
     # The floor of intensities lifts zeros, so those cannot stay sparse.
     stays = study.data.treatment.keeps_zeros
     X = study.data.cut(genes) if stays else study.data.values(slice(None), genes)
@@ -97,7 +106,7 @@ def selected_data(data: Table, study: Study, genes: np.ndarray) -> Table:
         X,
         data.Y,
         data.transform(Domain([], None, metas)).metas,
-        attributes={**data.attributes, TREATED: asdict(study.treatment)},
+        attributes={**data.attributes, **hints, TREATED: asdict(study.treatment)},
         ids=data.ids,
     )
     result.name = data.name

@@ -9,10 +9,11 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from Orange.data.util import get_unique_names
 from Orange.evaluation import Results
 
+from ... import gene_ids
 from ...core import Prediction
 from ...core.calling.election import NO_CLASS, ballots
 from ...core.data.classes import class_key
-from ...core.genes.names import numbered
+from ...core.genes.spelling import numbered
 from ...tables import annotation_variables, sample_names, texts
 from ..common.colors import color_of
 
@@ -139,7 +140,9 @@ class Calls:
             variables.append(ContinuousVariable(get_unique_names(taken, name)))
             variables[-1].attributes = {**gene.annotations, "Predictor": predictor.name}
         values = np.array([column for *_, column in columns.values()]).reshape(-1, len(self.data))
-        return self._with_calls(variables, values.T.copy())
+        table = self._with_calls(variables, values.T.copy())
+        table.attributes |= gene_ids.describe(variables)
+        return table
 
     @cached_property
     def votes_per_sample(self) -> int:

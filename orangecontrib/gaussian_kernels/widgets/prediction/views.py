@@ -2,14 +2,15 @@
 
 import numpy as np
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QVBoxLayout, QWidget
+from AnyQt.QtCore import pyqtSignal as Signal
+from AnyQt.QtWidgets import QCompleter, QInputDialog, QLineEdit, QVBoxLayout, QWidget
 
 from ...core.data.treatment import spread_rows
 from ...phrases import probability, shorten
 from ..common import wording
 from ..common.chart import CurveChart, Ticks, drawing_of
 from ..common.colors import GREEN, GREY, RED, color_of, shade, swatch
-from ..common.controls import split
+from ..common.controls import button, row, split
 from ..common.grid import Column, Grid
 from .calls import RIGHT, WRONG, Calls
 from .wording import match_text
@@ -101,13 +102,44 @@ def call_columns(calls: Calls) -> list[Column]:
 class GenesView(QWidget):
     """How each gene was matched, and where the new samples fall before and after alignment."""
 
+    corrected = Signal(str, object)  # a gene, and its column: "" for none, None to let it be found
+
     def __init__(self) -> None:
         super().__init__()
         self.calls: Calls | None = None
+        self._kept_row = 0
         self.places: list[tuple[int, int]] = []
         self.grid, self.chart = Grid(), CurveChart()
         self.grid.chosen.connect(self._draw)
-        QVBoxLayout(self).addWidget(split(Qt.Vertical, (self.grid, 300), (self.chart, 260)))
+        self.other_button = button("Use Another Column…", self._ask_column)
+        self.refuse_button = button("Leave Out", lambda: self._correct(""))
+        self.reset_button = button("Match Automatically", lambda: self._correct(None))
+        buttons = row(
+            self.other_button, self.refuse_button, self.reset_button, QWidget(), stretch=3
+        )
+        listing = row(self.grid, buttons, vertical=True, stretch=0)
+        QVBoxLayout(self).addWidget(split(Qt.Vertical, (listing, 320), (self.chart, 260)))
+
+    def _ask_column(self) -> None:
+        if self.calls is not None:
+            names = self.calls.result.genes
+            dialog = QInputDialog(
+                self, windowTitle="Use Another Column", labelText="Its name in the new data:"
+            )
+            dialog.setTextValue("")
+            dialog.findChild(QLineEdit).setCompleter(
+                QCompleter(names, dialog, caseSensitivity=Qt.CaseInsensitive)
+            )
+            while dialog.exec() and dialog.textValue().strip() not in names:
+                dialog.setLabelText("The new data have no such column. Its name:")
+            if dialog.result():
+                self._correct(dialog.textValue().strip())
+
+    def _correct(self, column: str | None) -> None:
+        if self.calls is not None and (item := self.grid.current()) is not None:
+            predictor, gene = self.places[item]
+            self._kept_row = item
+            self.corrected.emit(self.calls.result.predictors[predictor].genes[gene].name, column)
 
     def show_calls(self, calls: Calls | None) -> None:
         self.calls = calls
@@ -121,7 +153,7 @@ class GenesView(QWidget):
                 for g in range(len(predictor.genes))
             ]
             self.grid.show_items(self._columns(calls), len(self.places))
-            self.grid.select([0])
+            self.grid.select([self._kept_row if self._kept_row < len(self.places) else 0])
         self._draw()
 
     def _columns(self, calls: Calls) -> list[Column]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...core import Doubt, Prediction
-from ...core.genes.resolver import EXACT, Match
+from ...core.genes.resolver import CHOSEN, EXACT, Match
 from ...phrases import counted, listed, probability
 from .calls import OTHER, RIGHT, WRONG, Calls
 
@@ -46,10 +46,13 @@ def match_text(match: Match, names: list[str]) -> str:
         return f"ambiguous, not used: {listed(match.ambiguous)}"
     if match.only_zeros:
         return "all zeros, taken as not measured"
+    if not match.columns and match.how == CHOSEN:
+        return "not used, as you chose"
     if not match.columns:
         return "missing; a spreadsheet may have made it a date" if match.date_prone else "missing"
+    shared = "; it reads other genes too" if match.shared else ""
     found = listed(names[column] for column in match.columns)
-    return f"{'mean of ' if len(match.columns) > 1 else ''}{found}, by {match.how}"
+    return f"{'mean of ' if len(match.columns) > 1 else ''}{found}, by {match.how}{shared}"
 
 
 def matching(result: Prediction) -> tuple[str, list[str]]:
@@ -65,10 +68,10 @@ def matching(result: Prediction) -> tuple[str, list[str]]:
     )
     sentence = f"{ways.total()} of {counted(len(matches), 'gene')} matched {how}."
     if repeats := sum(len(match.columns) > 1 for match in matches.values()):
-        sentence += f" For {repeats} that the data repeat, the mean is used."
+        sentence += f" For {repeats} that have several columns, the mean is used."
     groups: dict[str, list[Any]] = {
         "Missing genes": [
-            g for g, m in matches.items() if not (m.columns or m.ambiguous or m.only_zeros)
+            g for g, m in matches.items() if not (m.columns or m.ambiguous or m.only_zeros or m.how)
         ],
         "All zeros, so taken as not measured": [g for g, m in matches.items() if m.only_zeros],
         "Ambiguous genes, not used": [g for g, m in matches.items() if m.ambiguous],

@@ -1,0 +1,25 @@
+"""Means, SDs and correlations that pass over missing values."""
+
+import numpy as np
+
+
+def known_mean(values: np.ndarray, axis: int = 0) -> np.ndarray:
+    """The mean of the known values, or 0 with none."""
+    gaps = np.isnan(values)
+    if not gaps.any():
+        return values.sum(axis=axis) / max(values.shape[axis], 1)
+    return np.where(gaps, 0, values).sum(axis=axis) / np.maximum((~gaps).sum(axis=axis), 1)
+
+
+def row_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    values = np.clip(values, -1e100, 1e100)
+    mean = known_mean(values, axis=1)
+    return mean, np.sqrt(known_mean((values - mean[:, None]) ** 2, axis=1))
+
+
+def row_correlations(values: np.ndarray, profile: np.ndarray) -> np.ndarray:
+    """Each row's correlation with `profile`, one for all or one a row, over its known values."""
+    profile = np.where(np.isnan(values), np.nan, profile)
+    (mean, spread), (their_mean, their_spread) = row_moments(values), row_moments(profile)
+    products = known_mean((values - mean[:, None]) * (profile - their_mean[:, None]), axis=1)
+    return products / np.maximum(spread * their_spread, 1e-300)

@@ -1,0 +1,160 @@
+"""Single cells in HDF5: AnnData's .h5ad, Cell Ranger's .h5 and loom. Sparse stays sparse."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from ...phrases import listed
+from .. import limits
+from ..layout import orientation
+from ..matrix import Annotations, Matrix, Options, Pick, annotate
+from ..source import Source
+from .cell_ranger import cell_matrix
+
+DAMAGED = "The file is damaged or cut short. Copy it again, or write it again from its source."
+
+
+def read_hdf5(source: Source, options: Options) -> Matrix:
+    try:
+        import anndata.io  # noqa: F401
+        import h5py
+    except ImportError:
+        raise ValueError(
+            "Reading .h5ad, .h5 and .loom files needs the package anndata. In Orange, choose "
+            "Options, Add-ons, Add more, and enter 'anndata'."
+        ) from None
+    with source.open() as stream:
+        with _as_damage():
+            file = h5py.File(stream, "r")
+            names = set(file)
+            groups = [name for name in names if f"{name}/barcodes" in file]
+        with file:
+            if {"obs", "var"} <= names:
+                return _anndata(file, source, options)
+            if {"matrix", "row_attrs", "col_attrs"} <= names:
+                return _loom(file, source)
+            if groups:
+                return _cell_ranger(file, source, Pick.of(sorted(groups), options.part, "genome"))
+    raise ValueError(
+        "This HDF5 file is not from AnnData, Cell Ranger or loom. Save its matrix as .h5ad or CSV."
+    )
+
+
+def _anndata(file: Any, source: Source, options: Options) -> Matrix:
+    from anndata import read_h5ad
+    from anndata.io import read_elem
+
+    with _as_damage():
+        places = {"X": "X", "raw": "raw/X" if "raw/X" in file else "raw.X"}
+        places |= {f"layer {name}": f"layers/{name}" for name in file.get("layers", ())}
+        places = {part: place for part, place in places.items() if place in file}
+        is_old = "encoding-type" not in file.attrs
+    if not places:
+        raise ValueError("The file holds annotations but no values. Save it with its matrix.")
+    pick = Pick.of(list(places), options.part, "matrix")
+    var_place = "raw/var" if pick.taken == "raw" else "var"
+    _check_size(source, [file] if is_old else [file[p] for p in (places[pick.taken], "obs", "var")])
+    with _as_damage():
+        if is_old:
+            with source.open() as stream:
+                whole = read_h5ad(stream)
+            holder, layer = whole.raw if pick.taken == "raw" else whole, pick.taken[6:]
+            values, obs, var = whole.layers[layer] if layer else holder.X, whole.obs, holder.var
+        else:
+            values, obs, var = (read_elem(file[p]) for p in (places[pick.taken], "obs", var_place))
+        names = [str(name) for name in obs.index], [str(name) for name in var.index]
+        values = _checked(values, (len(obs), len(var)))
+        matrix = Matrix("AnnData", values, *names, _annotations(obs), _annotations(var), part=pick)
+    matrix.genes_in_rows, matrix.can_turn = False, True
+    turned = options.genes_in_rows
+    if turned is None and (turned := orientation.by_names(matrix.genes, matrix.samples) > 0):
+        matrix.remarks.warnings.append(
+            "The names show genes in obs and cells in var; they were read so."
+        )
+    if turned:
+        matrix.turn()
+    if others := [part for part in places if part != pick.taken]:
+        matrix.remarks.notes.append(f"The matrix {pick.taken} was read, and not {listed(others)}.")
+    return matrix
+
+
+def _loom(file: Any, source: Source) -> Matrix:
+    _check_size(source, [file["matrix"], file["row_attrs"], file["col_attrs"]])
+    with _as_damage():
+        genes, cells = (
+            {name: _texts(column) for name, column in file[side].items() if column.ndim == 1}
+            for side in ("row_attrs", "col_attrs")
+        )
+        names = [
+            side.pop(usual if usual in side else next(iter(side)))
+            for side, usual in ((cells, "CellID"), (genes, "Gene"))
+        ]
+        values = _checked(sp.csr_matrix(file["matrix"][:].T), (len(names[0]), len(names[1])))
+    return Matrix("loom", values, names[0], names[1], cells, genes)
+
+
+def _cell_ranger(file: Any, source: Source, pick: Pick) -> Matrix:
+    group = file[pick.taken]
+    _check_size(source, [group])
+    with _as_damage():
+        places = ["features/id", "features/name", "features/feature_type"]
+        features = [
+            _texts(group[p]) for p in (places if "features" in group else ["genes", "gene_names"])
+        ]
+        barcodes, shape = _texts(group["barcodes"]), tuple(group["shape"][:][::-1])
+        values = sp.csr_matrix(
+            tuple(group[part][:] for part in ("data", "indices", "indptr")), shape
+        )
+        values = _checked(values, (len(barcodes), len(features[0])))
+    matrix = cell_matrix(values, barcodes, features)
+    matrix.part = pick
+    return matrix
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except MemoryError:
+        raise
+    except Exception as error:  # h5py and anndata raise errors of many kinds
+        raise ValueError(DAMAGED) from error
+
+
+def _check_size(source: Source, nodes: list[Any]) -> None:
+    with _as_damage():
+        stored, dense = sum(map(_bytes, nodes)), max(getattr(node, "size", 0) for node in nodes)
+    limits.check_unpacked(stored, source.path.stat().st_size)
+    limits.check(dense, limits.MAX_VALUES, "values")
+
+
+def _bytes(node: Any, depth: int = 0) -> int:
+    if hasattr(node, "dtype"):
+        return int(node.size or 0) * node.dtype.itemsize
+    return sum(_bytes(child, depth + 1) for child in node.values()) if depth < 4 else 0
+
+
+def _checked(values: Any, shape: tuple[int, int]) -> Any:
+    if sp.issparse(values):
+        values.check_format(full_check=True)  # scipy crashes on indices out of range
+    if values.shape != shape:
+        raise ValueError("The matrix does not fit its names.")
+    return sp.csr_matrix(values, dtype=float) if sp.issparse(values) else values.astype(float)
+
+
+def _texts(column: Any) -> list[str]:
+    return [cell.decode() if isinstance(cell, bytes) else str(cell) for cell in column[:]]
+
+
+def _annotations(frame: pd.DataFrame) -> Annotations:
+    annotations: Annotations = {}
+    for name, column in frame.items():
+        texts = np.where(column.isna(), "", column.astype(str))
+        annotate(annotations, str(name), (str(text) for text in texts))
+    return annotations

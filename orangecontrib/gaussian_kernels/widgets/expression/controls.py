@@ -1,0 +1,144 @@
+"""The Expression Data widget's control area. It reads and writes the widget's settings."""
+
+from pathlib import Path
+from typing import Any
+
+from AnyQt.QtWidgets import QComboBox
+from Orange.widgets import gui
+
+from ...datasets import EXAMPLES
+from ...files.matrix import Matrix, Pick
+from ...phrases import listed, shorten
+from ..common.controls import button, form
+from ..common.wording import TREATMENT_CHOICES
+from .chooser import FileChooser, GeoChooser, fill, short_combo
+from .loading import Loaded
+from .places import is_own
+
+_TABLES = (".txt", ".tsv", ".tab", ".csv", ".xlsx", ".xls", ".gz")
+ENDINGS = (
+    *_TABLES,
+    ".gct",
+    ".res",
+    ".cdt",
+    ".soft",
+    ".h5ad",
+    ".h5",
+    ".loom",
+    ".mtx",
+    ".sf",
+    ".results",
+    ".rcc",
+)
+
+
+def _patterns(*endings: str) -> str:
+    return " ".join(f"*{ending}" for ending in endings)
+
+
+class FileControls:
+    def __init__(self, widget: Any) -> None:
+        self.widget = widget
+        self._add_files()
+        self.layout, self.measure = self._combo("genes_in_rows"), self._combo("measure")
+        self.part, self.treatment = self._combo("part"), self._combo("treatment", reread=False)
+        rows = [
+            ("Read from:", self.part),
+            ("Genes are in:", self.layout),
+            ("Measure:", self.measure),
+            ("Values:", self.treatment),
+        ]
+        self._form = form(widget.controlArea, "Reading", rows).layout()
+        gui.rubber(widget.controlArea)
+        self.reload = button("Reload", widget.reload_or_cancel)
+        widget.buttonsArea.layout().addWidget(self.reload)
+
+    def _add_files(self) -> None:
+        widget = self.widget
+        self.data = FileChooser(
+            "Expression data", _patterns(*ENDINGS, ".RCC"), "No file", several=True
+        )
+        self.data.chosen.connect(widget.open_data)
+        self.data.several_chosen.connect(widget.open_several)
+        self.folder = button(
+            "Folder…", self.data.browse_folder, "A file for each sample, or Cell Ranger's"
+        )
+        self.data.layout().addWidget(self.folder)
+        self.geo = GeoChooser()
+        self.geo.asked.connect(widget.download)
+        form(widget.controlArea, "Expression", [("", self.data), ("", self.geo)])
+
+        self.samples = FileChooser("Classes", _patterns(*_TABLES, ".cls"), "No file of classes")
+        self.samples.chosen.connect(widget.open_samples)
+        self.samples.setToolTip("A sample sheet, a CLS file or a GEO series matrix")
+        self.class_name = self._combo("class_name", reread=False)
+        self.classes_box = form(
+            widget.controlArea, "Classes", [("", self.samples), ("", self.class_name)]
+        )
+
+        self.genes = FileChooser(
+            "Gene names", _patterns(*_TABLES, ".annot", ".chip", ".soft"), "As in the data"
+        )
+        self.genes.chosen.connect(widget.open_gene_names)
+        self.genes.setToolTip(
+            "For probes or transcripts: the platform's table, or any table of names"
+        )
+        self.genes_box = form(widget.controlArea, "Gene names", [("", self.genes)])
+
+    def _combo(self, setting: str, reread: bool = True) -> QComboBox:
+        def on_choice() -> None:
+            setattr(self.widget, setting, combo.currentData())
+            if setting == "part":  # another table, with columns of its own
+                self.widget.measure, self.widget.roles = None, {}
+            self.widget.reload() if reread else self.widget.rework()
+
+        combo = short_combo()
+        combo.activated.connect(on_choice)
+        return combo
+
+    def show_busy(self) -> None:
+        self.reload.setText("Cancel")
+        self.reload.setEnabled(True)
+
+    def show_state(self, loaded: Loaded | None, matrix: Matrix | None) -> None:
+        widget = self.widget
+        self.data.show_files(widget.data_path, [*widget.recent, *EXAMPLES], len(widget.more_paths))
+        self.samples.show_files(widget.samples_path, [])
+        self.genes.show_files(widget.genes_path, [])
+        own = is_own(widget.data_path)
+        folder = str(Path(widget.data_path).parent) if own else widget.workflow_folder
+        self.data.folder = self.samples.folder = self.genes.folder = folder
+        self.reload.setText("Reload")
+        self.reload.setEnabled(bool(widget.data_path))
+
+        reading, classes = loaded and loaded.reading, [("No class", "")]
+        for choice in reading.choices if reading else []:
+            classes.append((f"{choice.title}: {shorten(listed(choice.sizes, 3))}", choice.title))
+        fill(self.class_name, classes, reading.chosen.title if reading and reading.chosen else "")
+        self.class_name.setEnabled(len(classes) > 1)
+        found = matrix.genes_in_rows if matrix else widget.genes_in_rows
+        fill(self.layout, [("Rows", True), ("Columns", False)], found)
+        if found is None:
+            self.layout.setCurrentIndex(-1)
+        self._show_row(self.layout, matrix.can_turn if matrix else bool(widget.data_path))
+        self._show_pick(self.measure, matrix and matrix.measure, widget.measure)
+        self._show_pick(self.part, matrix and matrix.part, widget.part)
+        fill(
+            self.treatment,
+            [(text, kind) for kind, text in TREATMENT_CHOICES.items()],
+            widget.treatment,
+        )
+
+    def _show_pick(self, combo: QComboBox, pick: Any, wanted: str | None) -> None:
+        """Where the user's pick cannot be read, there must be a way back."""
+        entries: list[tuple[str, str | None]] = []
+        if isinstance(pick, Pick):
+            entries, wanted = [(name, name) for name in pick.offered], pick.taken
+        elif wanted is not None:
+            entries = [(wanted, wanted), ("Recognise automatically", None)]
+        fill(combo, entries, wanted)
+        self._show_row(combo, len(entries) > 1)
+
+    def _show_row(self, combo: QComboBox, shown: bool) -> None:
+        for part in (combo, self._form.labelForField(combo)):
+            part.setVisible(shown)

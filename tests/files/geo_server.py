@@ -1,0 +1,83 @@
+"""A stand-in for GEO on this machine, with its layout and its faults."""
+
+import gzip
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from unittest.mock import patch
+
+from orangecontrib.gaussian_kernels.files import geo_download
+
+from .test_formats import GEO, GEO_HEAD
+from .test_many_files import TABLES
+
+SERIES = GEO.replace("TP53", "1_at").replace("ACTB", "2_at").replace("FOS", "3_at")
+EMPTY = f"{GEO_HEAD}!series_matrix_table_end\n"
+DATASET = Path(__file__).with_name("cases").joinpath("gds.soft").read_text()
+MATRIX = "/geo/series/GSE14nnn/GSE14001/matrix/GSE14001_series_matrix.txt.gz"
+ANNOTATION = "/geo/platforms/GPLnnn/GPL1/annot/GPL1.annot.gz"
+
+
+def series(platform):
+    line = "!Sample_platform_id" + f'\t"{platform}"' * 4
+    return SERIES.replace("!series_matrix_table_begin", f"{line}\n!series_matrix_table_begin")
+
+
+FILES = {
+    MATRIX: series("GPL1"),
+    "/geo/series/GSEnnn/GSE2/matrix/GSE2-GPL1_series_matrix.txt.gz": series("GPL1"),
+    "/geo/series/GSEnnn/GSE2/matrix/GSE2-GPL1002_series_matrix.txt.gz": series("GPL1002"),
+    "/geo/series/GSEnnn/GSE3/matrix/GSE3_series_matrix.txt.gz": EMPTY,
+    "/geo/series/GSEnnn/GSE4/matrix/GSE4_series_matrix.txt.gz": series("GPL404"),
+    "/geo/datasets/GDS9nnn/GDS9000/soft/GDS9000.soft.gz": DATASET.replace(
+        "!dataset_title", "!dataset_platform = GPL9\n!dataset_title"
+    ),
+    "/geo/platforms/GPLnnn/GPL9/annot/GPL9.annot.gz": TABLES["annot"]
+    .replace("1_at", "900_at")
+    .replace("2_at", "901_at"),
+    ANNOTATION: TABLES["annot"],
+    "/page?targ=self&acc=GPL1002&form=text&view=data": TABLES["annot"].replace("TP53", "MYC"),
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        fault = next(self.server.faults.get(self.path, iter(())), None)
+        below = [name[len(self.path) :] for name in FILES if name.startswith(self.path)]
+        if fault == "drop":
+            return
+        if isinstance(fault, int) or not below:
+            self.send_error(fault or 404)
+            return
+        body = (FILES.get(self.path) or "".join(f'<a href="{n}">{n}</a>' for n in below)).encode()
+        body = gzip.compress(body) if self.path.endswith(".gz") else body
+        self.send_response(200)
+        if fault != "cut silently":
+            self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[: len(body) // 2] if fault else body)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def local_geo(cache):
+    """The server has `asked`, a list of paths, and `faults`: an iterator for each path."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked, server.faults = [], {}
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        root = f"http://127.0.0.1:{server.server_port}"
+        changes = {"FILES": f"{root}/geo", "PAGES": f"{root}/page", "PAUSES": (0, 0, 0)}
+        try:
+            with (
+                patch.multiple(geo_download, cache_folder=lambda: cache, **changes),
+                patch.dict("os.environ", no_proxy="127.0.0.1"),
+            ):
+                yield server
+        finally:
+            server.shutdown()
+            thread.join()

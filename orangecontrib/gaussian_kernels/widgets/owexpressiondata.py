@@ -177,7 +177,12 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
         # While a widget is busy, Orange holds back all signals, and so would leave the last file's
         # results on show. So this one counts as busy only once its empty output has gone round.
         manager = self.signalManager
-        if had_output and isinstance(manager, SignalManager) and manager.has_pending() and not self._clearing:
+        if (
+            had_output
+            and isinstance(manager, SignalManager)
+            and manager.has_pending()
+            and not self._clearing
+        ):
             manager.finished.connect(self._on_cleared)
             self._clearing = True
         if self._clearing:

@@ -50,7 +50,7 @@ def identify(
 
     `others` are further lists of names for the same genes.
     """
-    sources = [_identified([[unnumbered(name)] for name in names], "")]
+    sources = [_identified([(unnumbered(name),) for name in names], "")]
     sources += [_identified(list(map(genes_in, cells)), "") for cells in others]
     for heading in sorted({key for known in annotations for key in known}, key=str):
         cells = [str(known.get(heading, "")) for known in annotations]
@@ -89,7 +89,7 @@ def _holds_symbols(cells: list[str]) -> bool:
     return 2 * sum(cell in index("human", "symbol") for cell in some) > len(some)
 
 
-def _identified(cells: list[list[str]], heading: str) -> list[Identity]:
+def _identified(cells: Sequence[Sequence[str]], heading: str) -> list[Identity]:
     parts = {name: _parts(name) for names in cells for name in names}
     by_kind = defaultdict(list)
     for kind, text in chain.from_iterable(parts.values()):
@@ -113,20 +113,20 @@ def _doubt(identity: Identity) -> int:
     return {"": 3, ALIAS: 2, "symbol": 1}.get(identity.kind, 0)
 
 
-def _joined(names: list[str], surest: dict[str, Identity]) -> Identity:
+def _joined(names: Sequence[str], surest: dict[str, Identity]) -> Identity:
     found = [surest[name] for name in names if surest[name].entries]
     entries = tuple(dict.fromkeys(identity.entries[0] for identity in found))
     return Identity(entries, found[0].kind) if found else UNKNOWN
 
 
-def _parts(name: str) -> list[tuple[str, str]]:
+def _parts(name: str) -> tuple[tuple[str, str], ...]:
     """Kinds and texts."""
     if found := _KIND.fullmatch(name):
-        return [(found.lastgroup or "", found[found.lastindex or 0].upper())]
+        return ((found.lastgroup or "", found[found.lastindex or 0].upper()),)
     texts = [] if name.isalnum() else list(filter(None, _JOINED.split(name.strip())))
     if texts in ([], [name]):
-        return [("symbol", name)]
-    return [part for text in texts for part in _parts(text)]
+        return (("symbol", name),)
+    return tuple(part for text in texts for part in _parts(text))
 
 
 def _by_symbol(texts: list[str]) -> dict[str, Identity]:

@@ -24,8 +24,24 @@ EXACT, LOOSE, VERSION, MAPPED = "name", "case and spaces", "Ensembl version", "m
 CHOSEN = "your choice"
 _SPELLINGS = ((str, EXACT), (loose, LOOSE), (unversioned, VERSION), (as_in_r, "R's spelling"))
 
-# From a key to the columns that have it alone, and to those that have it among others.
-Index = tuple[dict[object, list[int]], dict[object, list[int]]]
+
+class Positions:
+    """Where each key stands. A list for every key would keep the garbage collector busy."""
+
+    def __init__(self, keys: Sequence[object], positions: Sequence[int]) -> None:
+        self._last = dict(zip(keys, positions, strict=True))
+        self._earlier = defaultdict(list)
+        if len(self._last) < len(keys):
+            for key, position in zip(keys, positions, strict=True):
+                if position != self._last[key]:
+                    self._earlier[key].append(position)
+
+    def __getitem__(self, key: object) -> tuple[int, ...]:
+        return (*self._earlier.get(key, ()), self._last[key]) if key in self._last else ()
+
+
+# The columns that have a key alone, and those that have it among others.
+Index = tuple[Positions, Positions]
 
 
 @dataclass(frozen=True)
@@ -61,7 +77,7 @@ class Resolver:
         self.annotations = [] if annotations is None else annotations
         self._mapping = [] if mapping is None else list(zip(*mapping, strict=True))
         self._corrections = corrections or {}
-        self._spelled: dict[Callable[[str], str], dict[object, list[int]]] = {}
+        self._spelled: dict[Callable[[str], str], Positions] = {}
         self._annotated: dict[str, Index] = {}
 
     def match(self, names: Sequence[str], annotations: Annotations = ()) -> list[Match]:
@@ -93,23 +109,21 @@ class Resolver:
             return Match(tuple(c for c, given in enumerate(self.given) if given == chosen), CHOSEN)
         spellings = dict.fromkeys([name, unnumbered(name), str(known.get(PROBE, name))])
         for (key, how), wanted in product(_SPELLINGS, spellings):
-            if columns := self._index(key).get(key(wanted)):
+            if columns := self._index(key)[key(wanted)]:
                 genes = {self.names[column] for column in columns}
                 if len(genes) > 1:
                     return Match(ambiguous=tuple(sorted(genes)))
                 is_name = unnumbered(name) in genes or wanted == name
-                return Match(tuple(columns), how if is_name else "probe")
+                return Match(tuple(sorted(set(columns))), how if is_name else "probe")
         return _MISSING
 
-    def _index(self, key: Callable[[str], str]) -> dict[object, list[int]]:
+    def _index(self, key: Callable[[str], str]) -> Positions:
         if key not in self._spelled:
-            index: dict[object, list[int]] = defaultdict(list)
-            for column, name in enumerate(self.names):
-                index[key(name)].append(column)
-            for column, known in enumerate(self.annotations):
-                if PROBE in known and column not in index[key(str(known[PROBE]))]:
-                    index[key(str(known[PROBE]))].append(column)
-            self._spelled[key] = index
+            probed = [column for column, known in enumerate(self.annotations) if PROBE in known]
+            names = [*self.names, *(str(self.annotations[column][PROBE]) for column in probed)]
+            self._spelled[key] = Positions(
+                list(map(key, names)), [*range(len(self.names)), *probed]
+            )
         return self._spelled[key]
 
     def _by_mapping(self, names: Sequence[str], *_: object) -> Iterator[list[Match]]:
@@ -216,22 +230,24 @@ def _cells(heading: str, names: Sequence[str], annotations: Annotations) -> Iter
 
 
 def _indexed(cells: Iterable[Sequence[object]]) -> Index:
-    index: Index = defaultdict(list), defaultdict(list)
-    for position, keys in enumerate(cells):
-        for key in keys:
-            index[len(keys) > 1][key].append(position)
-    return index
+    keys: tuple[list[object], ...] = [], []
+    positions: tuple[list[int], ...] = [], []
+    for position, some in enumerate(cells):
+        for key in some:
+            keys[len(some) > 1].append(key)
+            positions[len(some) > 1].append(position)
+    return Positions(keys[0], positions[0]), Positions(keys[1], positions[1])
 
 
 def _look_up(index: Index, key: object, how: str) -> Match:
     for shared, known in enumerate(index):
-        if 0 < len(found := known.get(key, ())) <= MOST_REPEATS:
+        if 0 < len(found := known[key]) <= MOST_REPEATS:
             return Match(tuple(found), how, bool(shared))
     return _MISSING
 
 
-def _through(rows: Match, target: Sequence[str], here: dict[object, list[int]]) -> Match:
-    columns = {c for row in rows.columns for key in _keys(target[row]) for c in here.get(key, ())}
+def _through(rows: Match, target: Sequence[str], here: Positions) -> Match:
+    columns = {c for row in rows.columns for key in _keys(target[row]) for c in here[key]}
     return Match(tuple(sorted(columns)), rows.how, rows.shared) if columns else _MISSING
 
 

@@ -134,3 +134,26 @@ def test_a_platform_table_puts_the_symbol_first_and_keeps_the_probe(tmp_path, ki
 def test_the_table_of_another_platform_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"names\.txt: None of its columns holds the data's names"):
         read_expression(write(tmp_path, TSV), genes=write(tmp_path, TABLES["entrez"], "names.txt"))
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda rows: [",".join(f'"{cell}"' for cell in row) for row in rows],
+        lambda rows: [";".join(row) + ";" for row in rows],
+        lambda rows: ["Counts of Monday", *map("\t".join, rows)],
+        lambda rows: [*map("\t".join, rows), "Total" + "\t999" * (len(rows[0]) - 1)],
+    ],
+)
+@pytest.mark.parametrize("program", ["STAR", "HTSeq"])
+@pytest.mark.filterwarnings("ignore::orangecontrib.gaussian_kernels.files.ReadingWarning")
+def test_output_without_a_header_survives_a_spreadsheet(tmp_path, resave, program):
+    rows = [[f"ENSG0000000000{n}", str(10 + n), "1", "2"] for n in range(9)]
+    if program == "STAR":
+        rows = [["N_unmapped", "5", "5", "5"], ["N_noFeature", "7", "8", "9"], *rows]
+    else:
+        rows = [*(row[:2] for row in rows), ["__no_feature", "5"], ["__ambiguous", "6"]]
+    (path := tmp_path / "liver.txt").write_text("\n".join(resave(rows)))
+    table = read_expression(path)
+    assert table.X.tolist() == [list(range(10, 19))]
+    assert table.metas[0, 0] == "liver"

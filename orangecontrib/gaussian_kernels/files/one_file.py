@@ -11,7 +11,7 @@ from .formats.gct import is_gct, is_res, read_gct, read_res
 from .formats.geo import is_geo, read_geo
 from .formats.hdf5 import read_hdf5
 from .formats.long import find_long, read_long
-from .formats.one_sample import kind_of, read_one_sample
+from .formats.one_sample import kind_of, one_measure, read_one_sample, with_header
 from .formats.orange_tab import is_orange_tab, read_orange_tab
 from .formats.plain import read_plain
 from .formats.soft import is_soft, read_soft
@@ -30,8 +30,8 @@ def read_file(path: Path, options: Options, progress: Progress) -> Matrix:
     with source.open() as file:
         if file.read(14) == b"%%MatrixMarket":
             return read_mtx(source)
-    if kind := kind_of(source):
-        return read_one_sample(source, kind, options)
+    if (kind := kind_of(source)) and (matrix := read_one_sample(source, kind, options)):
+        return matrix
     lines = source.lines()
     if is_cls(lines):
         raise ValueError("This is a CLS file. Open it as the file of classes instead.")
@@ -63,6 +63,10 @@ def _read_grid(grid: Grid, path: Path, options: Options, progress: Progress) -> 
         return read_soft(grid, options, progress)
     if is_geo(grid):
         return read_geo(grid, progress)
+    grid, kind = with_header(grid)
+    if kind:
+        matrix = read_plain(grid, Options(genes_in_rows=True), sample_of_file(path), progress)
+        return one_measure(matrix, kind, sample_of_file(path), options.measure)
     if place := find_long(grid):
         return read_long(grid, place, options, progress)
     return read_plain(grid, options, sample_of_file(path), progress)

@@ -69,7 +69,9 @@ class Source:
     def lines(self) -> list[str]:
         limits.check(self.path.stat().st_size, limits.MAX_BYTES, "bytes")
         with self.open() as file:
-            text = UnicodeDammit(file.read(), user_encodings=_ENCODINGS).unicode_markup or ""
+            data = file.read()
+        text = (data and UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup) or ""
+        del data
         if "\0" in text:
             raise ValueError(
                 "This is no text, nor any format that can be read. Save the table as CSV or .xlsx."

@@ -104,7 +104,7 @@ WELL_DETAIL = _any_of(
     r"well(position|no)? pos rep(licate)? baseline\w* \w*threshold c[tq](sd|stddev) plate(id)?"
 )
 OF_A_RUN = re.compile(
-    r"(?i)lane|run|file|fastq|read|pair|flowcell|ur[il]|md5|scan|date|label|batch"
+    r"(?i)lane|run|file|fastq|read|pair|flowcell|ur[il]|md5|scan|date|label|batch|strand|library|instrument"
 )
 GENE_NAME = re.compile(
     r"ENS[A-Z]*[GT]\d{6,}.*|.+_at|ILMN_\d+|A_\d\d_P\d+|[NX][MR]_\d+.*|FBgn\d+|AT\dG\d{5}|cg\d{8}"

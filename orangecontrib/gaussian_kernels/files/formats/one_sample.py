@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..grid import Grid
 from ..matrix import Matrix, Options, Pick
 from ..samples.names import sample_of_file
 from ..source import Source
+from ..vocabulary import GENE_NAME, SAMPLE_ANNOTATION, is_a, is_heading
 
 _START = 4096  # bytes that show the kind
 _NO_GENE = ("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous", "__")
@@ -51,16 +53,43 @@ KINDS = (
 
 
 def kind_of(source: Source) -> Kind | None:
+    """For a file as its program wrote it."""
     with source.open() as file:
-        lines = file.read(_START).removeprefix(b"\xef\xbb\xbf").splitlines()
+        lines = file.read(_START).removeprefix(b"\xef\xbb\xbf").split(b"\n")
         file.seek(max(file.seek(0, io.SEEK_END) - _START, 0))
-        is_htseq = b"\n__no_feature\t" in file.read()
-    first = next((line for line in lines if line[:1] != b"#"), b"")
+        end = file.read()
+    first = next((line for line in lines if line[:1] != b"#"), b"").rstrip(b"\r")
     fitting = (kind for kind in KINDS if re.fullmatch(kind.pattern, first))
-    return next((kind for kind in fitting if is_htseq or kind.name != "HTSeq"), None)
+    return next((k for k in fitting if k.name != "HTSeq" or b"\n__no_feature\t" in end), None)
 
 
-def read_one_sample(source: Source, kind: Kind, options: Options) -> Matrix:
+def with_header(grid: Grid) -> tuple[Grid, Kind | None]:
+    """Output without column names gets them, however it was saved since."""
+    ends = [*range(min(len(grid), 5)), *range(len(grid))[-8:]]
+    rows = {grid.cells(row)[0]: row for row in ends}
+    mark, name = ("N_unmapped", "STAR") if "N_unmapped" in rows else ("__no_feature", "HTSeq")
+    width = len(grid.filled(rows[mark])) if mark in rows else 0
+    kind = next((k for k in KINDS if k.name == name and len(k.columns or ()) == width), None)
+    top = next((row for row in ends if len(grid.filled(row)) > 1), 0)
+    first, *rest = grid.cells(top)
+    named = is_heading(first) or not (GENE_NAME.fullmatch(first) or re.match(r"\d", "".join(rest)))
+    if named or not (kind and kind.columns):
+        return grid, None
+    grid.rows.insert(top, "\t".join(kind.columns))
+    grid.lines.insert(top, grid.lines[top])
+    return grid, kind
+
+
+def one_measure(matrix: Matrix, kind: Kind, sample: str, wanted: str | None) -> Matrix:
+    """From a table that has each of the kind's measures as a sample."""
+    pick = Pick.of(kind.measures, wanted, "measure")
+    values = matrix.values[[matrix.samples.index(pick.taken)]]
+    annotations, remarks = matrix.gene_annotations, matrix.remarks
+    return Matrix(kind.name, values, [sample], matrix.genes, {}, annotations, remarks, measure=pick)
+
+
+def read_one_sample(source: Source, kind: Kind, options: Options) -> Matrix | None:
+    """The quick way. It gives None for a file that was edited, which is then read as any table."""
     pick = Pick.of(kind.measures, options.measure, "measure")
     try:
         frame = _frame(source, kind, pick.taken)
@@ -72,10 +101,13 @@ def read_one_sample(source: Source, kind: Kind, options: Options) -> Matrix:
             frame, genes = frame.drop(index=tallies), genes.drop(index=tallies)
         values = frame[pick.taken].to_numpy(dtype=float)
     except (ValueError, KeyError) as error:
+        if not kind.gene:
+            return None
         raise ValueError(
-            f"This {kind.name} file is damaged, cut short or was edited. Copy it again from where "
-            "it was made."
+            f"This {kind.name} file is damaged or cut short. Copy it again from where it was made."
         ) from error
+    if not kind.gene and any(is_a(SAMPLE_ANNOTATION, name) for name in genes.iloc[-1:]):
+        return None  # a row of totals
     annotations = {name: frame[name].tolist() for name in kind.annotations}
     samples = [sample_of_file(source.path)]
     return Matrix(kind.name, values[None], samples, genes.tolist(), {}, annotations, measure=pick)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from ...core.data.classes import class_key
 from ...core.threads import Progress, no_progress
 from ...phrases import counted, listed
 from .. import limits
@@ -131,9 +132,10 @@ def _merged(
     heading: str, cells: list[str], samples: list[str], rows: dict[str, list[int]]
 ) -> list[str]:
     """A sample's lines may differ in files, runs and lanes, but not in what could be a class."""
-    entries = [
-        list(dict.fromkeys(filter(None, (cells[row] for row in rows.get(s, ()))))) for s in samples
-    ]
+    spellings = (
+        {class_key(cells[row]): cells[row] for row in rows.get(s, ())[::-1]} for s in samples
+    )
+    entries = [list(filter(None, some.values()))[::-1] for some in spellings]
     if torn := [sample for sample, some in zip(samples, entries, strict=True) if len(some) > 1]:
         groups = Counter(entry for some in entries for entry in some)
         is_class = is_a(words.ANY_CLASS, heading) or (

@@ -1,6 +1,6 @@
 """The method as an Orange learner, and predictors as an Orange model."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,12 @@ from Orange.data.util import get_unique_names
 from Orange.statistics.util import all_nan
 
 from . import old_models
-from .core import Doubt, Prediction, PredictorSet, Recipe, Trainer, Width, score
-from .core.calling.pooling import class_keys
+from .core import Doubt, Prediction, PredictorSet, Recipe, Study, Trainer, Width, score
+from .core.data.classes import class_keys
 from .core.predictors.choosing import DEFAULT_GENES_PER_CLASS
 from .core.predictors.predictor import DEFAULT_ELECTION, Election
 from .findings import table_fault
-from .tables import Design, predict_table, study_of
+from .tables import STUDY, Design, predict_table, study_of, texts
 
 old_models.register()
 
@@ -26,12 +26,17 @@ class GaussianKernelsModel(Model):
     """Orange's Predictions cannot show a withheld call. So a fault of the whole table raises,
     and a single unfit sample gets flat probabilities."""
 
-    def __init__(self, predictors: PredictorSet, trained_on: Domain | None = None) -> None:
+    studies: str | None = None  # the annotation by which a table's parts are called apart
+
+    def __init__(
+        self, predictors: PredictorSet, trained_on: Domain | None = None, studies: str | None = None
+    ) -> None:
         super().__init__(_domain_of(predictors) if trained_on is None else trained_on)
         # Save Model pickles the model, and samples may identify patients.
         self.predictors = predictors.without_samples()
         self.name = "Gaussian kernels"
         self._has_all_features = trained_on is not None
+        self.studies = studies
 
     def data_to_model_domain(self, data: Table, progress_callback: Any = None) -> Table:
         # Genes are matched in `predict_storage`; Orange's matching would drop some unseen.
@@ -41,6 +46,15 @@ class GaussianKernelsModel(Model):
         return self.predict_storage(Table.from_numpy(Domain(self.domain.attributes), X))
 
     def predict_storage(self, data: Table) -> tuple[np.ndarray, np.ndarray]:
+        if not self.studies or self.studies not in data.domain:
+            return self._predict_study(data)
+        names = texts(data, data.domain[self.studies])
+        values, odds = np.zeros(len(data)), np.zeros((len(data), len(self.domain.class_var.values)))
+        for name in np.unique(names):
+            values[names == name], odds[names == name] = self._predict_study(data[names == name])
+        return values, odds
+
+    def _predict_study(self, data: Table) -> tuple[np.ndarray, np.ndarray]:
         like_training = self._like_training(data)
         result = predict_table(self.predictors, data if like_training is None else like_training)
         # One odd sample, left out alone, must not stop a cross-validation.
@@ -121,22 +135,50 @@ class GaussianKernelsLearner(Learner):
         values: str = "auto",
         class_name: str | None = None,
         preprocessors: Any = None,
+        *,
+        studies: str | None = None,
+        patients: str | None = None,
+        same_classes: Mapping[str, str] | None = None,
+        new_genes: Sequence[Variable] | None = None,
     ) -> None:
-        """`class_name`, if given, must be the data's target: it guards against testing another."""
+        """`class_name`, if given, must be the data's target: it guards against testing another.
+
+        `tables.Design` describes the annotations. Only genes among `new_genes` are used.
+        """
         super().__init__(preprocessors)
         self.genes_per_class, self.width, self.scale = genes_per_class, width, scale
         self.election, self.diverse, self.only_high = election, diverse, only_high
         self.allowed, self.left_out = allowed, left_out
         self.covariates = (covariates,) if isinstance(covariates, str) else covariates
         self.values, self.class_name = values, class_name
+        self.studies, self.patients = studies, patients
+        self.same_classes, self.new_genes = same_classes or {}, new_genes
 
     @property
     def design(self) -> Design:
-        return Design(self.class_name, tuple(self.left_out), tuple(self.covariates), self.values)
+        return Design(
+            self.class_name,
+            tuple(self.left_out),
+            tuple(self.covariates),
+            self.values,
+            self.studies,
+            self.patients,
+            self.same_classes,
+        )
 
-    @property
-    def recipe(self) -> Recipe:
-        return Recipe(self.genes_per_class, self.diverse, self.only_high, self.allowed)
+    def recipe(self, study: Study) -> Recipe:
+        allowed = self.allowed
+        if self.new_genes is not None:
+            genes = study.genes
+            theirs = [v.name for v in self.new_genes], [v.attributes for v in self.new_genes]
+            if not (shared := genes.shared_with(*theirs)):
+                raise ValueError(
+                    "The new data have none of these genes. For probes, open the platform's "
+                    "table under Gene names in Expression Data."
+                )
+            listed = np.ones(len(genes.names), bool) if allowed is None else genes.named(allowed)
+            allowed = tuple(name for name in shared if listed[genes.columns[name]])
+        return Recipe(self.genes_per_class, self.diverse, self.only_high, allowed)
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
         if not domain.has_discrete_class:
@@ -150,5 +192,8 @@ class GaussianKernelsLearner(Learner):
 
     def fit_storage(self, data: Table) -> GaussianKernelsModel:
         scores = score(study_of(data, self.design), Width(self.width, self.scale))
-        trainer = Trainer.of(scores, allowed=self.allowed)
-        return GaussianKernelsModel(trainer.automatic(self.recipe, self.election), data.domain)
+        recipe = self.recipe(scores.study)
+        predictors = Trainer.of(scores, allowed=recipe.allowed).automatic(recipe, self.election)
+        return GaussianKernelsModel(
+            predictors, data.domain, self.studies or data.attributes.get(STUDY)
+        )

@@ -1,7 +1,7 @@
 """Orange's tables, to and from the core."""
 
-from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,15 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Table, Variable
 
 from .core import Prediction, PredictorSet, Study, Treatment
 from .core.data.expression import as_matrix
+from .core.data.groups import is_patient
 from .core.scoring.study import Notes
 
 # Key in Table.attributes: the treatment that the table's values have already had.
 TREATED = "Gaussian Kernels treatment"
 # Key in Table.attributes: what the file itself said that its values are.
 KIND_OF_VALUES = "Gaussian Kernels values"
+# Key in Table.attributes: the annotation that names the study, where tables were joined.
+STUDY = "Gaussian Kernels study"
 # Key in a gene's attributes: its name in the file, where the variable had to be renamed.
 ORIGINAL_NAME = "Original name"
 
@@ -75,6 +78,18 @@ def covariate_names(data: Table, target: Variable | None) -> list[str]:
     return [v.name for v in others if v.is_continuous or len(v.values) > 1]
 
 
+def groupings(data: Table | None, but: object = None) -> dict[str, str]:
+    """The annotations that join some samples and part others, each by its own name."""
+    found = {}
+    for variable in [] if data is None else annotation_variables(data):
+        assert data is not None
+        column = data.get_column(variable)
+        known = column[(column != "") & (column == column)].tolist()
+        if variable.name != but and 1 < len(set(known)) < len(known):
+            found[variable.name] = variable.name
+    return found
+
+
 def texts(data: Table, variable: Variable) -> np.ndarray:
     """A column as text, with "" where it is unknown."""
     column = data.get_column(variable)
@@ -105,6 +120,10 @@ class Design:
     left_out: tuple[str, ...] = ()  # classes
     covariates: tuple[str, ...] = ()
     values: Any = "auto"  # or a kind of treatment
+    # Annotations. None leaves these to be recognised, and "" says that there are none.
+    studies: str | None = None
+    patients: str | None = None
+    same_classes: Mapping[str, str] = field(default_factory=dict)  # a class, and the one it joins
 
 
 def study_of(data: Table, design: Design) -> Study:
@@ -116,26 +135,49 @@ def study_of(data: Table, design: Design) -> Study:
         raise ValueError(f"'{variable.name}' is numeric, not a class. Group it with Discretize.")
     if absent := [name for name in design.covariates if name not in domain]:
         raise ValueError(f"The data have no '{absent[0]}' to control for.")
-    X, genes = gene_columns(data, design.covariates)
+    studies = data.attributes.get(STUDY) if design.studies is None else design.studies
+    named = [name for name in (design.studies, design.patients) if name]
+    if absent := [name for name in named if name not in domain]:
+        raise ValueError(f"The data have no annotation '{absent[0]}'.")
+    studies = studies if not studies or studies in domain else None
+    X, genes = gene_columns(data, [*design.covariates, *named])
     covariates = {
         name: data.get_column(name) if domain[name].is_continuous else texts(data, domain[name])
         for name in design.covariates
     }
-    others = [v for v in annotation_variables(data) if v is not variable][:MAX_ANNOTATIONS]
+    others = [v for v in annotation_variables(data) if v is not variable]
+    others = others[:MAX_ANNOTATIONS] + [v for v in others[MAX_ANNOTATIONS:] if is_patient(v.name)]
     samples = {v.name: texts(data, v) for v in sorted(others, key=lambda v: not v.is_string)}
     if not any(v.is_string for v in others):
         samples = {"Row": sample_names(data), **samples}
     return Study.of(
         X,
-        texts(data, variable),
+        joined_classes(texts(data, variable), design.same_classes),
         [gene.name for gene in genes],
-        values=design.values,
+        values="none" if STUDY in data.attributes else design.values,
         treated=treatment_of(data),
         classes=set(variable.values) - set(design.left_out),
         covariates=covariates,
+        studies=texts(data, domain[studies]) if studies else _unless_none(studies),
+        groups=patients_of(data, design.patients),
         annotations=[gene.attributes for gene in genes],
         notes=Notes(data.name, variable.name, class_colors(variable), samples),
     )
+
+
+def joined_classes(labels: np.ndarray, same: Mapping[str, str]) -> np.ndarray:
+    found, codes = np.unique(labels, return_inverse=True)
+    present = set(found.tolist())
+    return np.array([same[x] if same.get(x) in present else x for x in found.tolist()])[codes]
+
+
+def patients_of(data: Table, name: str | None) -> Any:
+    """As `Study.of` takes its groups."""
+    return {name: texts(data, data.domain[name])} if name else _unless_none(name)
+
+
+def _unless_none(name: str | None) -> bool | None:
+    return None if name is None else False
 
 
 def predict_table(
@@ -169,15 +211,21 @@ def _refuse_genes_in_rows(predictors: PredictorSet, data: Table) -> None:
 
 
 def _mapping_rows(mapping: Table) -> list[tuple[str, ...]]:
-    variables = [*mapping.domain.metas, *mapping.domain.variables]
-    if not 2 <= len(variables) <= MAX_MAPPING_COLUMNS:
+    count = len(mapping.domain.metas) + len(mapping.domain.variables)
+    if not 2 <= count <= MAX_MAPPING_COLUMNS:
         raise ValueError(
             f"A mapping table needs 2 to {MAX_MAPPING_COLUMNS} columns of gene names; this one "
-            f"has {len(variables)}. Keep the right ones with Select Columns."
+            f"has {count}. Keep the right ones with Select Columns."
         )
-    # Numeric identifiers, such as Entrez's, are written out in full.
-    columns = [
-        [f"{cell:.15g}" for cell in mapping.get_column(v)] if v.is_continuous else texts(mapping, v)
+    return list(zip(*name_columns(mapping).values(), strict=True))
+
+
+def name_columns(table: Table) -> dict[str, list[str]]:
+    """The first columns as text. Numeric identifiers, such as Entrez's, are written out in full."""
+    variables = [*table.domain.metas, *table.domain.variables][: 10 * MAX_MAPPING_COLUMNS]
+    return {
+        v.name: [f"{cell:.15g}" if cell == cell else "" for cell in table.get_column(v)]
+        if v.is_continuous
+        else texts(table, v).tolist()
         for v in variables
-    ]
-    return list(zip(*columns, strict=True))
+    }

@@ -73,7 +73,7 @@ def test_panel_size_equals_training_fold_by_fold():
     for election, name in enumerate(("weighted", "votes")):
         wrong = 0
         for fold in range(5):
-            out = found.folds == fold
+            out = found.folds.codes == fold
             predictors = core.train(weak.X[~out], weak.y[~out], weak.genes, 5, scale=2)
             wrong += np.sum(
                 predictors.predict(weak.X[out], weak.genes, election=name).winner != weak.y[out]
@@ -97,7 +97,7 @@ def test_noise_gives_chance_although_the_best_setting_looks_better():
 def test_grouping_stops_a_patient_from_vouching_for_itself():
     patients = core.simulate(per_class=12, genes=300)
     X = patients.X.repeat(4, axis=0) + np.random.default_rng(0).normal(0, 0.1, (96, 300))
-    study = core.Study.of(X, patients.y.repeat(4))
+    study = core.Study.of(X, patients.y.repeat(4), groups=False)
     assert core.panel_sizes(study).nested.error < 0.1
     assert core.panel_sizes(study, groups=np.arange(96) // 4).nested.error > 0.3
     with pytest.raises(ValueError, match="too few groups"):

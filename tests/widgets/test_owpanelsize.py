@@ -34,7 +34,7 @@ class TestPanelSize(helpers.Bench):
     def test_an_annotation_without_repeats_is_no_grouping(self):
         self.widget.group = "Sample"
         self.give("data", self.data)
-        self.assertEqual(self.widget.group_choice.keys, ["", "Batch"])
+        self.assertEqual(self.widget.group_choice.keys, [None, "", "Batch"])
         self.assertIn("not grouped", self.said("Warning"))
         self.assertNotIn("grouped by", self.report())
 
@@ -119,13 +119,14 @@ class TestPanelSize(helpers.Bench):
         self.give("data", self.data, settle=False)
         pick(self.widget.group_choice, "Sample")
         self.assertIn("grouped by Sample", self.out("predictors").validation.method)
-        assert_array_equal(self.widget.found.folds[::2], self.widget.found.folds[1::2])
+        folds = self.widget.done.found.folds.codes
+        assert_array_equal(folds[::2], folds[1::2])
         self.assertNotIn("patient", repr(self.saved()))
         self.give(
             "data",
             self.data.transform(Domain(self.data.domain.attributes, self.data.domain.class_var)),
         )
-        self.assertEqual(self.widget.group_choice.currentText(), "Nothing")
+        self.assertEqual(self.widget.group_choice.currentText(), "Recognise")
         self.assertNotIn("grouped", self.out("predictors").validation.method)
         self.give("data", self.data)
         self.assertIn("grouped by Sample", self.out("predictors").validation.method)

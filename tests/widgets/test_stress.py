@@ -44,7 +44,7 @@ WIDGETS = {
 }
 # From a widget's output to a widget's input, and the link's key where the input takes several.
 LINKS = [
-    ("file", "data", "kernels", "data", ()),
+    ("file", "data", "kernels", "data", (1,)),
     ("kernels", "learner", "sizes", "learner", ()),
     ("kernels", "predictors", "list", "predictors", (1,)),
     ("sizes", "predictors", "list", "predictors", (2,)),
@@ -98,7 +98,7 @@ def content(value):
         return [value.row_indices, value.actual, value.predicted, value.probabilities]
     if hasattr(value, "predictors"):
         return content(value.predictors)
-    return value and (value.design, value.recipe, value.width, value.scale, value.election)
+    return value and {key: item for key, item in vars(value).items() if key[0] != "_"}
 
 
 class Walk:
@@ -117,6 +117,8 @@ class Walk:
         return chosen
 
     def give(self, name, signal, value, key=()):
+        if signal == "data" and name != "calls":
+            key = key or (1,)
         self.inputs[name][signal, key] = value
         self.bench.give(signal, value, *key, widget=self.widgets[name], settle=False)
 
@@ -158,7 +160,7 @@ class Walk:
             Choice
         )
         choice = choices[self.choose(range(len(choices)))]
-        if keys := [key for key in choice.keys if "list" not in key]:
+        if keys := [key for key in choice.keys if "list" not in str(key)]:
             pick(choice, self.choose(keys))
 
     def grid(self):

@@ -23,14 +23,14 @@ from ..learner import GaussianKernelsLearner
 from ..phrases import counted, listed
 from ..tables import annotation_variables, covariate_names
 from . import icon_path
-from .common import wording
-from .common.chart import MOST_CHARTS, CurveChart, study_drawings
+from .common.chart import MOST_CHARTS, CurveChart, drawings_by_study, study_drawings
 from .common.colors import swatch
 from .common.controls import Choice, ask_genes, button, form, hint, row, split
 from .common.line_plots import ChancePlot
 from .common.markup import as_message
 from .common.offer import Offer, pack, unpack
-from .common.tasks import SideTask, WorkingWidget
+from .common.tasks import SideTask
+from .common.training_input import TrainingWidget
 from .kernels import wording as kernel_wording
 from .kernels.controls import KernelControls
 from .kernels.gene_list import GeneList
@@ -40,15 +40,16 @@ from .kernels.work import Work, compute, score_table, selected_data, shuffle
 DRAG_MILLISECONDS = 150  # between scorings while the width is dragged
 
 
-class OWGaussianKernels(WorkingWidget):
+class OWGaussianKernels(TrainingWidget):
     name = "Gaussian Kernels"
     description = "Find the genes that set each class apart, and make predictors of them."
     icon = icon_path("GaussianKernels")
     priority = 20
     keywords = "gaussian kernels, markers, rank, genes, density, differential expression"
 
-    class Inputs:
-        data = Input("Data", Table)
+    class Inputs(TrainingWidget.Inputs):
+        new_data = Input("Genes of New Data", Table, explicit=True)
+        signature = Input("Signature", Table, explicit=True)
 
     class Outputs:
         predictors = Output("Predictors", PredictorSet, default=True, dynamic=False)
@@ -56,12 +57,15 @@ class OWGaussianKernels(WorkingWidget):
         selected = Output("Selected Genes", Table, default=True)
         scores = Output("Scores", Table)
 
-    class Warning(WorkingWidget.Warning):
+    class Warning(TrainingWidget.Warning):
         refused = Msg("{}")
 
     class Information(OWWidget.Information):
         treated = Msg("{}")
 
+    settings_version = 2
+    same_classes: dict[str, str] = Setting({}, schema_only=True)
+    studies_apart: bool = Setting(False, schema_only=True)
     class_name: str = Setting("", schema_only=True)
     left_out: list[str] = Setting([], schema_only=True)
     covariates: list[str] = Setting([], schema_only=True)
@@ -83,9 +87,10 @@ class OWGaussianKernels(WorkingWidget):
     graph_name = "chart.sceneObj"
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(self.on_samples)
         self.origin = self.origin or uuid.uuid4().hex
-        self.data: Table | None = None
+        self.new_data: Table | None = None
+        self.signature: Table | None = None
         self.work = Work()
         self.shown = Work()  # what the list shows; it lags behind `work` during a drag
         self.chance: Chance | None = None
@@ -107,7 +112,7 @@ class OWGaussianKernels(WorkingWidget):
         gui.rubber(self.controlArea)
         self.buttonsArea.layout().addWidget(self.stop_button)
         self._add_views()
-        self.refresh()
+        self.on_samples()
 
     def _add_views(self) -> None:
         self.class_choice = Choice(self, "shown_class", {}, self._on_shown_class)
@@ -121,6 +126,9 @@ class OWGaussianKernels(WorkingWidget):
             "It takes the place of this class's automatic predictor",
         )
         self.selection_label = QLabel()
+        self.apart_box = gui.checkBox(
+            None, self, "studies_apart", "Draw each study", callback=self._draw
+        )
         self.chart, self.chance_plot = CurveChart(), ChancePlot()
         paste = button("Select by List…", self._ask_selection)
         self.mainArea.layout().addWidget(
@@ -128,7 +136,13 @@ class OWGaussianKernels(WorkingWidget):
         )
         listing = row(
             self.genes,
-            row(self.selection_label, self.predictor_name, self.make_button, stretch=0),
+            row(
+                self.selection_label,
+                self.apart_box,
+                self.predictor_name,
+                self.make_button,
+                stretch=0,
+            ),
             vertical=True,
         )
         plots = split(Qt.Horizontal, (self.chart, 520), (self.chance_plot, 240))
@@ -137,10 +151,19 @@ class OWGaussianKernels(WorkingWidget):
     def sizeHint(self) -> QSize:
         return QSize(1080, 700)
 
-    @Inputs.data
-    def set_data(self, data: Table | None) -> None:
-        self.data = data
-        self.on_class_variable()
+    @Inputs.new_data
+    def set_new_data(self, data: Table | None) -> None:
+        self.new_data = data
+
+    @Inputs.signature
+    def set_signature(self, signature: Table | None) -> None:
+        self.signature = signature
+
+    def handleNewSignals(self) -> None:
+        if self.tables_changed:
+            self.on_samples()
+        else:
+            self.on_recipe()
 
     def class_variable(self) -> DiscreteVariable | None:
         """The chosen one, else the target, else (where there is no target) none."""
@@ -165,9 +188,13 @@ class OWGaussianKernels(WorkingWidget):
             tuple(self.left_out),
             self.values,
             variable.name if variable else None,
+            same_classes=dict(self.same_classes),
+            new_genes=None if self.new_data is None else self.new_data.domain.attributes,
+            **self.sample_settings(),
         )
 
-    def on_class_variable(self) -> None:
+    def on_samples(self) -> None:
+        self.describe_samples(self.class_name or None)
         self.panel.offer(self.data)
         self.on_design()
 
@@ -178,7 +205,7 @@ class OWGaussianKernels(WorkingWidget):
 
     def on_width(self, dragging: bool = False) -> None:
         self.cancel()
-        self.work = Work(self.work.study, self.work.texts)
+        self.work = Work(self.work.data, self.work.study, self.work.texts)
         self._draw()
         if not dragging:
             self.refresh()
@@ -187,10 +214,7 @@ class OWGaussianKernels(WorkingWidget):
         self.setInvalidated(self.data is not None)
 
     def on_recipe(self) -> None:
-        same_genes = self.work.trainer and self.work.trainer.allowed == self.learner().allowed
-        self.work = replace(
-            self.work, automatic=None, trainer=self.work.trainer if same_genes else None
-        )
+        self.work = replace(self.work, automatic=None, published=())
         self.refresh()
 
     def refresh(self) -> None:
@@ -203,7 +227,7 @@ class OWGaussianKernels(WorkingWidget):
         if self.data is None:
             self.clear_results()
         else:
-            self.start(compute, self.data, self.learner(), self.work)
+            self.start(compute, list(self.tables), self.learner(), self.signature, self.work)
 
     def clear_results(self) -> None:
         if self.shown.scores is not self.work.scores:
@@ -283,6 +307,7 @@ class OWGaussianKernels(WorkingWidget):
     def _draw(self) -> None:
         study, genes = self.shown.study, self.genes.selected()
         self.selection_label.setText(f"{counted(len(genes), 'gene')} selected")
+        self.apart_box.setVisible(bool(study and study.studies))
         self.make_button.setEnabled(len(genes) > 0)
         hint(self.predictor_name, f"{self.shown_class} markers" if study else "Name")
         if study is None or self.shown.scores is None:
@@ -293,7 +318,12 @@ class OWGaussianKernels(WorkingWidget):
             self.chart.clear("Too many values are missing to draw curves." if len(genes) else "")
             return
         settings, code = self.learner(), self.class_choice.currentIndex()
-        drawings = study_drawings(study, Width(settings.width, settings.scale), drawn, code)
+        width = Width(settings.width, settings.scale)
+        if self.studies_apart and study.studies:
+            drawn = drawn[:1]
+            drawings = drawings_by_study(study, width, drawn[0], code)
+        else:
+            drawings = study_drawings(study, width, drawn, code)
         note = f"({len(drawn)} of {len(genes):,} genes)" if len(drawn) < len(genes) else ""
         self.chart.show_curves(drawings, study.classes.labels, self._colors(), note)
 
@@ -336,7 +366,8 @@ class OWGaussianKernels(WorkingWidget):
         self._send_predictors()
 
     def _predictors(self) -> dict[str, Predictor]:
-        own = {key: replace(p, election=self.election) for key, p in self.own.predictors.items()}  # type: ignore[arg-type]
+        own = {f"signature {p.label}": p for p in self.work.published} | self.own.predictors
+        own = {key: replace(p, election=self.election) for key, p in own.items()}  # type: ignore[arg-type]
         taken = {predictor.label for predictor in own.values()}
         automatic = {
             f"class {p.label}": p for p in self.work.automatic or () if p.label not in taken
@@ -369,7 +400,7 @@ class OWGaussianKernels(WorkingWidget):
         )
 
     def _send_selected(self) -> None:
-        data, study, genes = self.data, self.shown.study, self.genes.selected()
+        data, study, genes = self.shown.data, self.shown.study, self.genes.selected()
         if data is None or study is None or not len(genes):
             self.Outputs.selected.send(None)
         else:
@@ -383,14 +414,15 @@ class OWGaussianKernels(WorkingWidget):
             return []
         allowed = self.allowed if "list" in self.pool else []
         lines = kernel_wording.findings(study, self.own.stale(), allowed)
+        lines += self.work.signature_gaps
         if self.chance:
             lines += kernel_wording.lucky_genes(study, self._predictors().values(), self.chance)
         return lines
 
     def _show_findings(self) -> None:
         self.warn(self._findings())
-        if self.work.study and self.work.study.data.treatment.kind != "none":
-            self.Information.treated(wording.treatment_sentence(self.work.study.data.treatment))
+        if self.work.study and (notes := kernel_wording.notes(self.work.study)):
+            self.Information.treated(as_message("\n".join(notes)))
 
     def send_report(self) -> None:
         scores = self.work.scores

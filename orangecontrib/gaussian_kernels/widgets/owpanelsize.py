@@ -1,14 +1,15 @@
 """The Panel Size widget."""
 
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
+from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import QLabel, QWidget
 from Orange.base import Learner
-from Orange.data import Table, Variable
+from Orange.data import Table
 from Orange.evaluation import Results
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.concurrent import TaskState
@@ -18,27 +19,23 @@ from ..core import PredictorSet, Trainer, Width, panel_sizes
 from ..core.threads import stage
 from ..core.validation.panel_size import SIZES, PanelSizes
 from ..learner import GaussianKernelsLearner
-from ..tables import annotation_variables, study_of, texts
+from ..tables import Design, study_of
 from . import icon_path
 from .common import wording
-from .common.controls import Choice, button, note, row, split
+from .common.controls import button, note, row, split
 from .common.grid import Grid
 from .common.line_plots import ErrorPlot
 from .common.markup import paragraphs
 from .common.offer import Offer
-from .common.tasks import WorkingWidget, progress_of
+from .common.tasks import progress_of
+from .common.training_input import TrainingWidget, one_table
 from .panel_size import wording as size_wording
 from .prediction.calls import evaluation_results
 
 
-def can_group(data: Table, variable: Variable) -> bool:
-    """An annotation that differs in every sample, or in none, keeps nothing together."""
-    known = [cell for cell in data.get_column(variable).tolist() if cell == cell and cell != ""]
-    return 1 < len(set(known)) < len(known)
-
-
 @dataclass(frozen=True, eq=False)
 class Outcome:
+    data: Table
     found: PanelSizes
     size: int  # an index into SIZES
     predictors: PredictorSet
@@ -48,30 +45,31 @@ class Outcome:
 
 
 def run(
-    data: Table,
+    tables: list[Table],
     learner: GaussianKernelsLearner,
-    group: str,
+    design: Design,
     picked: dict[str, int],
-    found: PanelSizes | None,
+    before: Outcome | None,
     state: TaskState,
 ) -> Outcome:
     progress = progress_of(state)
-    if found is None:
-        if learner.class_name is not None and learner.class_name not in data.domain:
-            raise ValueError(
-                f"The learner is set to '{learner.class_name}', which these data lack."
-            )
-        groups = texts(data, data.domain[group]) if group else None
-        study, width = study_of(data, learner.design), Width(learner.width, learner.scale)
+    if before is None:
+        data = one_table(tables, design, stage(progress, 0, 0.05))
+        if design.class_name is not None and design.class_name not in data.domain:
+            raise ValueError(f"The learner is set to '{design.class_name}', which these data lack.")
+        study, width = study_of(data, design), Width(learner.width, learner.scale)
         found = panel_sizes(
-            study, width, learner.recipe, groups=groups, progress=stage(progress, 0, 0.9)
+            study, width, learner.recipe(study), progress=stage(progress, 0.05, 0.9)
         )
         progress = stage(progress, 0.9, 1)
+    else:
+        data, found = before.data, before.found
     genes = picked.get(found.study.fingerprint, 0)
     size = SIZES.index(genes) if genes in SIZES else found.chosen.size
-    methods = size_wording.methods(found, size, group)
+    methods = size_wording.methods(found, size)
     predictors, trainer = found.predictors(size, methods, progress)
-    estimate, classes = found.estimate(size), found.study.classes
+    estimate = found.estimate(size)
+    classes = estimate.classes
     labels = [str(label) for label in classes.labels]
     truth = np.array(labels)[classes.codes]
     results = evaluation_results(
@@ -83,25 +81,24 @@ def run(
         estimate.predicted,
         estimate.probabilities,
     )
-    return Outcome(found, size, predictors, trainer, methods, results)
+    return Outcome(data, found, size, predictors, trainer, methods, results)
 
 
-class OWPanelSize(WorkingWidget):
+class OWPanelSize(TrainingWidget):
     name = "Panel Size"
     description = "Find how few genes will do, and how well they will work on new samples."
     icon = icon_path("PanelSize")
     priority = 50
     keywords = "panel size, cross-validation, nested, validate, error, signature"
 
-    class Inputs:
-        data = Input("Data", Table)
+    class Inputs(TrainingWidget.Inputs):
         learner = Input("Learner", Learner)
 
     class Outputs:
         predictors = Output("Predictors", PredictorSet, default=True, dynamic=False)
         evaluation = Output("Evaluation Results", Results)
 
-    group: str = Setting("", schema_only=True)
+    settings_version = 2
     genes_per_class: int = Setting(0, schema_only=True)  # 0 is the advised size
     picked_for: str = Setting("", schema_only=True)  # the study that the size was picked for
     origin: str = Setting("", schema_only=True)
@@ -110,28 +107,25 @@ class OWPanelSize(WorkingWidget):
     graph_name = "plot.sceneObj"
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(self.handleNewSignals)
         self.origin = self.origin or uuid.uuid4().hex
-        self.data: Table | None = None
         self.learner: Learner | None = None
-        self.found: PanelSizes | None = None
+        self.done: Outcome | None = None  # outlasts a change of size
         self.outcome: Outcome | None = None
 
-        self.group_choice = Choice(self, "group", {}, self.handleNewSignals)
-        self.group_choice.setToolTip(
-            "Samples of one patient or batch are then never on both sides of a test"
-        )
         self.advised_button = button("Back to the Advised Size", lambda: self.choose_size(0))
         self.summary = note(html=True)
         self.plot, self.classes, self.genes = ErrorPlot(), Grid(sortable=False), Grid()
         self.plot.clicked.connect(lambda index: self.choose_size(SIZES[index]))
         controls = row(
-            QLabel("Keep together in folds:"),
+            QLabel("Studies:"),
+            self.study_choice,
+            QLabel("  Keep together in folds:"),
             self.group_choice,
             QWidget(),
             self.advised_button,
             self.stop_button,
-            stretch=2,
+            stretch=4,
         )
         tables = split(Qt.Vertical, (self.classes, 150), (self.genes, 300))
         self.mainArea.layout().addWidget(controls)
@@ -142,30 +136,24 @@ class OWPanelSize(WorkingWidget):
     def sizeHint(self) -> QSize:
         return QSize(1020, 600)
 
-    @Inputs.data
-    def set_data(self, data: Table | None) -> None:
-        self.data = data
+    @classmethod
+    def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
+        if (version or 1) < 2:
+            settings["group"] = settings.get("group") or None
 
     @Inputs.learner
     def set_learner(self, learner: Learner | None) -> None:
         self.learner = learner
 
     def handleNewSignals(self) -> None:
-        variables = [] if self.data is None else annotation_variables(self.data)
-        target = getattr(self.learner, "class_name", None) or (
-            self.data is not None and getattr(self.data.domain.class_var, "name", "")
-        )
-        groups = {v.name: v.name for v in variables if v.name != target and can_group(self.data, v)}
-        self.group_choice.offer({"": "Nothing", **groups})
-        # A group that these data lack is kept for other data: losing it would flatter the error.
-        if self.group not in groups:
-            self.group_choice.setCurrentIndex(0)
-        self.found = None
+        self.describe_samples(getattr(self.learner, "class_name", None))
+        self.done = None
         self.refresh()
 
     def choose_size(self, genes_per_class: int) -> None:
-        if self.found is not None:
-            self.genes_per_class, self.picked_for = genes_per_class, self.found.study.fingerprint
+        if self.done is not None:
+            self.genes_per_class = genes_per_class
+            self.picked_for = self.done.found.study.fingerprint
             self.refresh()
 
     def refresh(self) -> None:
@@ -176,11 +164,12 @@ class OWPanelSize(WorkingWidget):
         elif self.data is None:
             self.clear_results()
         else:
-            if self.found is None:
+            if self.done is None:
                 self._show(None)
-            group = self.group_choice.keys[self.group_choice.currentIndex()]
-            picked = {self.picked_for: self.genes_per_class}
-            self.start(run, self.data, learner, group, picked, self.found)
+            # What is chosen here goes before the learner's choice.
+            own = {key: name for key, name in self.sample_settings().items() if name is not None}
+            design, picked = replace(learner.design, **own), {self.picked_for: self.genes_per_class}
+            self.start(run, list(self.tables), learner, design, picked, self.done)
 
     def clear_results(self) -> None:
         self._show(None)
@@ -189,7 +178,7 @@ class OWPanelSize(WorkingWidget):
 
     def on_done(self, outcome: Outcome) -> None:
         super().on_done(outcome)
-        self.found = outcome.found
+        self.done = outcome
         self._show(outcome)
         by_key = {f"class {predictor.label}": predictor for predictor in outcome.predictors}
         self.Outputs.predictors.send(Offer(self.origin, by_key, outcome.trainer))
@@ -219,7 +208,7 @@ class OWPanelSize(WorkingWidget):
             doubt.append("These predictors are not clearly better than chance.")
         if self.group and self.group not in self.group_choice.keys:
             doubt.append(f"The folds are not grouped: '{self.group}' joins no samples here.")
-        self.warn(doubt + wording.study_findings(found.study))
+        self.warn(doubt + size_wording.gaps(found) + wording.study_findings(found.study))
 
     def send_report(self) -> None:
         if self.outcome is None:

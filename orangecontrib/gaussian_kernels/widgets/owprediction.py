@@ -16,7 +16,7 @@ from orangewidget.utils.signals import LazyValue
 from .. import findings
 from ..core import PredictorSet
 from ..core.threads import stage
-from ..tables import predict_table
+from ..tables import groupings, predict_table
 from . import icon_path
 from .common import offer  # noqa: F401 (offer registers the input's summary)
 from .common.controls import Choice, note, row, split
@@ -26,6 +26,7 @@ from .common.tasks import WorkingWidget, progress_of
 from .common.wording import ELECTION_CHOICES
 from .prediction import wording as call_wording
 from .prediction.calls import MAX_VOTE_ROWS, Calls
+from .prediction.groups import group_columns, group_table
 from .prediction.sample_panel import SamplePanels
 from .prediction.views import GenesView, call_columns
 
@@ -45,12 +46,13 @@ def run(
     data: Table,
     mapping: Table | None,
     options: dict[str, Any],
+    pool_by: str,
     state: TaskState,
 ) -> tuple[Calls, Results | None]:
     progress = progress_of(state)
     result = predict_table(predictors, data, mapping, progress=stage(progress, 0, 0.4), **options)
     result.count_votes(stage(progress, 0.4, 1))
-    calls = Calls(result, data)
+    calls = Calls(result, data, pool_by)
     _ = calls.annotated  # made here, off the GUI thread
     return calls, calls.evaluation()
 
@@ -70,6 +72,7 @@ class OWPrediction(WorkingWidget):
     class Outputs:
         data = Output("Data", Table, default=True)
         selected = Output("Selected Samples", Table)
+        groups = Output("Groups", Table)
         votes = Output("Votes", Table)
         panel = Output("Panel Genes", Table)
         evaluation = Output("Evaluation Results", Results)
@@ -82,6 +85,7 @@ class OWPrediction(WorkingWidget):
     election: str = Setting("", schema_only=True)  # empty: as the predictors were made
     align: str = Setting("auto", schema_only=True)
     strictness: str = Setting("normal", schema_only=True)
+    pool_by: str = Setting("", schema_only=True)
     corrections: dict[str, str] = Setting({}, schema_only=True)  # see `Resolver`
     # Rows, not names, which may identify patients. They hold for a table of `selected_of` rows.
     selection: list[int] = Setting([0], schema_only=True)
@@ -101,12 +105,11 @@ class OWPrediction(WorkingWidget):
         self.align_choice = Choice(self, "align", ALIGN_CHOICES, self.refresh)
         self.strictness_choice = Choice(self, "strictness", STRICTNESS_CHOICES, self.refresh)
         self.strictness_choice.setToolTip("The stricter, the more doubtful calls are withheld")
-        for choice in (self.election_choice, self.align_choice, self.strictness_choice):
-            choice.setMinimumWidth(90)  # they give way on a small screen
+        self.pool_choice = Choice(self, "pool_by", {}, self.refresh)
+        self.pool_choice.setToolTip("Also give one call to each cluster, or to each patient")
         controls = (
-            *(QLabel("Election:"), self.election_choice),
-            *(QLabel("  Alignment:"), self.align_choice),
-            *(QLabel("  Withholding:"), self.strictness_choice),
+            *(QLabel("Withholding:"), self.strictness_choice),
+            *(QLabel("  Pool by:"), self.pool_choice),
         )
         self.summary = note(html=True)
         self.grid, self.panels, self.genes = Grid(many=True), SamplePanels(), GenesView()
@@ -114,7 +117,15 @@ class OWPrediction(WorkingWidget):
         self.genes.corrected.connect(self.correct)
         self.tabs = QTabWidget()
         self.tabs.addTab(split(Qt.Vertical, (self.grid, 300), (self.panels, 330)), "Calls")
+        seldom = (
+            *(QLabel("Election:"), self.election_choice),
+            *(QLabel("  Alignment:"), self.align_choice),
+        )
+        self.genes.layout().insertWidget(0, row(*seldom, QWidget(), stretch=len(seldom)))
         self.tabs.addTab(self.genes, "Genes and Alignment")
+        self.groups = Grid()
+        self.groups.chosen.connect(self._on_group)
+        self.tabs.addTab(self.groups, "Groups")
         self.tabs.currentChanged.connect(self._on_tab)
         for part in (
             row(*controls, QWidget(), self.stop_button, stretch=len(controls)),
@@ -122,7 +133,7 @@ class OWPrediction(WorkingWidget):
         ):
             self.mainArea.layout().addWidget(part)
         self.mainArea.layout().addWidget(self.tabs, 1)
-        self.refresh()
+        self.handleNewSignals()
 
     def sizeHint(self) -> QSize:
         return QSize(1120, 760)
@@ -142,6 +153,8 @@ class OWPrediction(WorkingWidget):
         self.mapping = mapping
 
     def handleNewSignals(self) -> None:
+        self.pool_choice.offer({"": "Nothing", **groupings(self.data)})
+        self.pool_choice.setCurrentIndex(max(self.pool_choice.currentIndex(), 0))
         self.refresh()
 
     def refresh(self) -> None:
@@ -159,7 +172,7 @@ class OWPrediction(WorkingWidget):
             "strictness": self.strictness,
             "corrections": dict(self.corrections),
         }
-        self.start(run, self.predictors, self.data, self.mapping, options)
+        self.start(run, self.predictors, self.data, self.mapping, options, self.pool_choice.key)
 
     def correct(self, gene: str, column: str | None) -> None:
         self.corrections = {g: c for g, c in self.corrections.items() if g != gene}
@@ -188,6 +201,11 @@ class OWPrediction(WorkingWidget):
             self.summary.setText(paragraphs(self._sentences(calls)))
             fault = findings.table_fault(calls.result)
             self.warn([*filter(None, [fault]), *call_wording.matching(calls.result)[1]])
+        self.tabs.setTabVisible(self.tabs.indexOf(self.groups), bool(calls and calls.groups))
+        if calls and calls.groups:
+            self.groups.show_items(group_columns(calls, calls.groups), len(calls.groups.names))
+        else:
+            self.groups.clear()
         self.genes.show_calls(calls)
         self.panels.show_samples(calls, self.grid.selected())
 
@@ -205,6 +223,11 @@ class OWPrediction(WorkingWidget):
         self.panels.show_samples(self.calls, self.grid.selected())
         self._send_selected()
 
+    def _on_group(self) -> None:
+        if self.calls and self.calls.groups:
+            self.grid.select(np.flatnonzero(self.calls.groups.member_of == self.groups.current()))
+            self._on_selection()
+
     def _on_tab(self, index: int) -> None:
         self.graph_name = "genes.chart.sceneObj" if index else "panels.chart.sceneObj"
 
@@ -214,6 +237,7 @@ class OWPrediction(WorkingWidget):
         self.Outputs.panel.send(
             calls and LazyValue[Table](calls.panel_genes, length=len(calls.names))
         )
+        self.Outputs.groups.send(calls and calls.groups and group_table(calls, calls.groups))
         self.Outputs.evaluation.send(evaluation)
         self._send_selected()
 
@@ -249,6 +273,8 @@ class OWPrediction(WorkingWidget):
             paragraphs(self._sentences(self.calls) + call_wording.matching(self.calls.result)[1])
         )
         self.report_table("Calls", self.grid.report_rows(), header_rows=1)
+        if self.calls.groups:
+            self.report_table("Groups", self.groups.report_rows(), header_rows=1)
         if self.panels.ballot:
             self.report_paragraph(
                 escape(str(self.calls.names[self.panels.sample])),

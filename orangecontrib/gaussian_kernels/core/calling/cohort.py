@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ..data.classes import class_moments
+from ..data.joined import PRIOR_SAMPLES
 from ..predictors.summaries import Summaries
 from .evidence import STRANGE_STRENGTH, Rule, fit_rule
 
@@ -16,7 +17,6 @@ _PLAINLY_MIXED = 4.0  # only single cells of one class reach this structure
 _ROUNDS = 6  # of estimating the mix; it settles in about four
 _CONFIDENCE = 12.0  # log odds between two classes' centres, for the soft memberships
 _UNSEEN = 0.5  # Jeffreys's prior for the mix: half a sample of each class
-_PRIOR_SAMPLES = 10  # that hold each gene's scale near the usual gene's
 _PRIOR_HOLD = 5.0  # samples that say a gene holds as in training
 _LEAST_TRUST, _MOST_TRUST = 0.1, 0.9  # neither reading is ever sure enough to silence the other
 # Offsets that can move a sample by this many class distances leave its levels little to say.
@@ -73,8 +73,8 @@ def read_cohort(
         effects = genes.effects - (genes.effects @ mix)[:, None]
         wanted = (genes.spread**2 + effects**2 @ mix) / genes.noise**2
         seen = (n_samples - 1) * spread**2 / np.maximum(wanted, 0.01)
-        prior = _PRIOR_SAMPLES * (usual * genes.noise) ** 2
-        slope = genes.noise / np.sqrt((seen + prior) / (n_samples - 1 + _PRIOR_SAMPLES))
+        prior = PRIOR_SAMPLES * (usual * genes.noise) ** 2
+        slope = genes.noise / np.sqrt((seen + prior) / (n_samples - 1 + PRIOR_SAMPLES))
         scaled = apart[:, markers] * slope[markers]
         if turn >= 2:
             expected = (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..data.classes import Label, class_key
+from ..data.classes import Label, class_keys
 from .poll import Poll
 
 
@@ -53,11 +53,3 @@ class Pool:
             sum(s * c.T @ c for s, c in zip(says, centred, strict=True)), 1e-10
         )
         return [say * contrasts @ inverse for say, contrasts in zip(says, centred, strict=True)]
-
-
-def class_keys(labels: Sequence[Label]) -> list[str]:
-    """Spelling does not part classes, unless one study itself tells them apart by it."""
-    keys = [class_key(label) for label in labels]
-    return [
-        key if keys.count(key) == 1 else str(one) for key, one in zip(keys, labels, strict=True)
-    ]

@@ -15,6 +15,7 @@ from ..threads import Progress, no_progress, stage
 from . import doubt
 from .doubt import Doubt
 from .election import NO_CLASS, ballots, by_votes, elect
+from .group_calls import GroupCalls
 from .poll import Poll
 from .pooling import Pool
 
@@ -103,6 +104,11 @@ class Prediction:
         """samples x `classes`, for classes that are equally likely beforehand; flat where unfit."""
         odds = np.where(self.unfit[:, None], 1, self._odds[:, self._columns]) + 1e-300
         return odds / odds.sum(axis=1, keepdims=True)
+
+    def by_group(self, names: Any) -> GroupCalls:
+        """`names` has each sample's group."""
+        winners, least = self.class_of[self.winning], self.limits.probability
+        return GroupCalls.of(names, self.classes, winners, self.probabilities, self.doubt, least)
 
     def count_votes(self, progress: Progress = no_progress) -> np.ndarray:
         """The weighted election does not need the votes, so they are counted when first wanted."""

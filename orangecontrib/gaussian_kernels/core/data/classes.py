@@ -1,6 +1,7 @@
 """Which samples take part, and in which class."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -92,13 +93,27 @@ class Classes:
             ]
         return Classes(self.labels, self.rows[order], self.codes[order])
 
-    def shuffled(self, rng: np.random.Generator, strata: np.ndarray | None = None) -> "Classes":
-        """Labels dealt out anew, within each stratum (one code a row of the table)."""
-        within = np.zeros(len(self.rows), int) if strata is None else strata[self.rows]
-        rows = np.empty_like(self.rows)
-        dealt = np.lexsort((rng.random(len(rows)), within))
-        rows[np.argsort(within, kind="stable")] = self.rows[dealt]
-        return Classes(self.labels, rows, self.codes)
+    def without_empty(self) -> "Classes":
+        kept = self.sizes > 0
+        labels = tuple(label for label, has in zip(self.labels, kept, strict=True) if has)
+        return Classes(labels, self.rows, (np.cumsum(kept) - 1)[self.codes])
+
+    def shuffled(
+        self,
+        rng: np.random.Generator,
+        strata: np.ndarray | None = None,
+        units: np.ndarray | None = None,
+    ) -> "Classes":
+        """Labels dealt out anew within each stratum, one to each unit. Both have a code for each
+        row of the table."""
+        own = self.rows if units is None else units[self.rows]
+        _, first, unit = np.unique(own, return_index=True, return_inverse=True)
+        within = np.zeros(len(first), int) if strata is None else strata[self.rows[first]]
+        codes = np.empty_like(first)
+        dealt = np.lexsort((rng.random(len(first)), within))
+        codes[np.argsort(within, kind="stable")] = self.codes[first[dealt]]
+        order = np.argsort(codes[unit], kind="stable")
+        return Classes(self.labels, self.rows[order], codes[unit][order])
 
 
 def class_moments(values: np.ndarray, codes: np.ndarray, n_classes: int) -> tuple[np.ndarray, ...]:
@@ -126,7 +141,29 @@ def balance(codes: np.ndarray) -> np.ndarray:
 
 def class_key(label: Label) -> str:
     """Equal for spellings of one class."""
-    return "".join(str(label).split()).casefold()
+    # A sign or a point that stands between letters is a joint; in ER- and 1.5 it is not.
+    text = re.sub(r"[\s_]|(?<=[a-z])[-.](?=[a-z]{2})(?<=[a-z]{3}.)", "", str(label).casefold())
+    return text.replace("tumour", "tumor").replace("aemi", "emi")
+
+
+def respelled(y: Any, studies: np.ndarray) -> np.ndarray:
+    """Labels that several studies spell differently, in the first one's spelling."""
+    y = np.array(y, dtype=object).ravel()
+    spelling: dict[str, Label] = {}
+    for study in np.unique(studies) if len(y) == len(studies) else ():
+        rows = np.flatnonzero((studies == study) & is_known(y))
+        labels = list(dict.fromkeys(y[rows]))
+        own = dict(zip(labels, class_keys(labels), strict=True))
+        y[rows] = [spelling.setdefault(own[label], label) for label in y[rows]]
+    return y
+
+
+def class_keys(labels: Sequence[Label]) -> list[str]:
+    """Spelling does not part classes, unless one study itself tells them apart by it."""
+    keys = [class_key(label) for label in labels]
+    return [
+        key if keys.count(key) == 1 else str(one) for key, one in zip(keys, labels, strict=True)
+    ]
 
 
 def is_known(labels: np.ndarray) -> np.ndarray:

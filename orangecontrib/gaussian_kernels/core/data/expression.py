@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..threads import thread_map
+from .classes import Classes
 from .treatment import Treatment
 
 # Rows of a CSR matrix turned into columns at a time; this many stay in the cache.
@@ -80,6 +81,19 @@ class Expression:
     def is_sparse(self) -> bool:
         return sp.issparse(self.X)
 
+    @property
+    def keeps_zeros(self) -> bool:
+        return self.treatment.keeps_zeros
+
+    @property
+    def unaligned(self) -> "Expression":
+        """The values as Prediction would be given them."""
+        return self
+
+    def evened(self, values: np.ndarray, classes: Classes) -> np.ndarray:
+        """See `Joined`."""
+        return values
+
     def dense(self, rows: np.ndarray | slice, genes: np.ndarray | slice) -> np.ndarray:
         """Treated values as a new float64 array, in which infinities are not yet NaN."""
         X = self.X
@@ -103,7 +117,9 @@ class Expression:
         return part
 
     def cut(self, genes: np.ndarray) -> Any:
-        """All samples' treated values in these genes. Sparse stays sparse."""
+        """All samples' treated values in these genes. Sparse stays so if zeros do."""
+        if not self.keeps_zeros:
+            return self.values(slice(None), genes)
         return self.treatment.apply(self.X[:, genes], self.factors)
 
     def row_keys(self, weights: np.ndarray) -> np.ndarray:

@@ -1,52 +1,105 @@
-"""Stratified folds, optionally keeping each patient or batch together."""
+"""What validation holds out: whole studies, or stratified folds that keep patients together."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from .classes import Classes, is_known
+from .classes import MIN_CLASS_SIZE, Classes
+from .groups import Groups
+from .studies import Studies
 
 FOLDS = 5
 _FEWEST_TO_TRAIN = 2
 
 
-def assign_folds(
-    classes: Classes, n_folds: int, groups: np.ndarray | None = None, seed: int = 0
-) -> np.ndarray:
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """Arrays have an entry for each row of the table."""
+
+    codes: np.ndarray  # -1 for a sample that is never held out
+    inner: list[list[np.ndarray]]  # for each fold: masks that hold out some of the rest besides
+    groups: Groups | None  # that are kept together
+    studies: tuple[str, ...] = ()  # each fold's, where folds are studies
+
+    @classmethod
+    def of(
+        cls, classes: Classes, n_rows: int, groups: Groups | None, studies: Studies | None
+    ) -> "Folds":
+        if studies and (folds := _by_study(classes, groups, studies)):
+            return folds
+        codes = np.full(n_rows, -1)
+        try:
+            codes[classes.rows] = _nestable(classes, groups)
+        except ValueError:
+            # A few donors of every class do not give the classes away.
+            if not (groups and groups.recognised and groups.mixed(classes).all()):
+                raise
+            codes[classes.rows], groups = _nestable(classes, None), None
+        numbers = range(codes.max() + 1)
+        inner = [[np.isin(codes, (a, b)) for b in numbers if b != a] for a in numbers]
+        return cls(codes, inner, groups)
+
+    def __len__(self) -> int:
+        return len(self.inner)
+
+
+def _by_study(classes: Classes, groups: Groups | None, studies: Studies) -> Folds | None:
+    """A sample is tested if the other studies can be joined, and have its class."""
+    codes, own = np.full(len(studies.codes), -1), studies.codes[classes.rows]
+    inner: list[list[np.ndarray]] = []
+    names: list[str] = []
+
+    def trained(out: np.ndarray) -> np.ndarray:
+        rest = classes.subset(~out)
+        return (rest.sizes >= MIN_CLASS_SIZE) & ~studies.apart(rest).any()
+
+    for study, name in enumerate(studies.names):
+        known = trained(own == study)
+        if known.sum() < 2 or not (tested := (own == study) & known[classes.codes]).any():
+            continue
+        codes[classes.rows[tested]] = len(names)
+        names.append(name)
+        # The setting is chosen between two halves of the rest: of studies, where that can be.
+        halves = np.where(own == study, -1, (own - (own > study)) % 2)
+        if not all((trained(halves != half) == known).all() for half in (0, 1)):
+            rest = classes.subset(own != study).without_empty()
+            halves[own != study] = _assign(rest, 2, groups.codes[rest.rows] if groups else None)
+        inner.append([~np.isin(np.arange(len(codes)), classes.rows[halves == h]) for h in (0, 1)])
+    covered = np.unique(classes.codes[codes[classes.rows] >= 0])
+    return Folds(codes, inner, groups, tuple(names)) if len(covered) > 1 else None
+
+
+def _assign(classes: Classes, n_folds: int, groups: np.ndarray | None = None) -> np.ndarray:
     """A fold for each of `classes.rows`; `groups` holds a code for each of them."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     if groups is None:
         folds = np.empty(len(classes.rows), dtype=int)
         folds[np.lexsort((rng.random(len(folds)), classes.codes))] = np.arange(len(folds)) % n_folds
         return folds
     from sklearn.model_selection import StratifiedGroupKFold  # slow to import, and seldom needed
 
+    groups = np.unique(groups, return_inverse=True)[1]
     groups = rng.permutation(groups.max() + 1)[groups]
     folds = np.zeros(len(groups), dtype=int)
-    splitter = StratifiedGroupKFold(min(n_folds, len(np.unique(groups)), classes.sizes.min()))
+    splitter = StratifiedGroupKFold(
+        min(n_folds, len(np.unique(groups)), max(classes.sizes.min(), 2))
+    )
     for fold, (_, held_out) in enumerate(splitter.split(groups, classes.codes, groups)):
         folds[held_out] = fold
     return np.unique(folds, return_inverse=True)[1]
 
 
-def nestable_folds(classes: Classes, groups: Any) -> np.ndarray:
+def _nestable(classes: Classes, groups: Groups | None) -> np.ndarray:
     """Folds that leave every class something to train on while two of them are held out."""
-    codes = None
-    if groups is not None:
-        names = np.asarray(groups)[classes.rows]
-        codes = np.unique(names.astype(str), return_inverse=True)[1]
-        # A sample without a group is a group of its own.
-        codes = np.where(is_known(names), codes, len(codes) + np.arange(len(codes)))
-        if len(np.unique(codes)) < 3:
-            raise ValueError(
-                "Nested validation needs at least three groups. Choose another grouping."
-            )
-    folds = assign_folds(classes, FOLDS, codes)
+    codes = groups.codes[classes.rows] if groups else None
+    if codes is not None and len(np.unique(codes)) < 3:
+        raise ValueError("Nested validation needs at least three groups. Choose another grouping.")
+    folds = _assign(classes, FOLDS, codes)
     for label, span in zip(classes.labels, classes.spans, strict=True):
         sizes = np.sort(np.bincount(folds[span], minlength=3))
-        if sizes[:-2].sum() < (_FEWEST_TO_TRAIN if groups is not None else 1):
+        if sizes[:-2].sum() < (_FEWEST_TO_TRAIN if groups else 1):
             raise ValueError(
-                f"Class '{label}' lies in too few groups to be trained on while two folds are "
-                "held out. Choose another grouping, or leave the class out."
+                f"Class '{label}' lies in too few groups of samples to be trained on while two "
+                "folds are held out. Choose another grouping, or leave the class out."
             )
     return folds

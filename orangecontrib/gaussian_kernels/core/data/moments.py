@@ -2,6 +2,10 @@
 
 import numpy as np
 
+# Of a sample's variance over genes, the share that its platform's profile has. Log ratios stay
+# under 0.3; log intensities and counts of tissues pass 0.5.
+LEAST_PROFILE_SHARE = 0.4
+
 
 def known_mean(values: np.ndarray, axis: int = 0) -> np.ndarray:
     """The mean of the known values, or 0 with none."""

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from .identify import Annotations
 from .resolver import Match, Resolver
 from .spelling import SYMBOL, base_names, numbered
 
@@ -96,6 +97,12 @@ class Genes:
         marks = np.zeros(self._count, dtype=bool)
         marks[[column for match in self.find(wanted) for column in match.columns]] = True
         return marks
+
+    def shared_with(self, names: Sequence[str], annotations: Annotations | None) -> list[str]:
+        """Those that Prediction would find in a table of these genes."""
+        ours = self._annotations or [{}] * self._count
+        matches = Resolver(names, annotations).match(self.names, ours)
+        return [name for name, match in zip(self.names, matches, strict=True) if match.columns]
 
     def unknown(self, wanted: Collection[str]) -> list[str]:
         return [name for name, m in zip(wanted, self.find(wanted), strict=True) if not m.columns]

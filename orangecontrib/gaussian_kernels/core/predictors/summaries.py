@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from ..data.classes import class_moments
+from ..data.moments import LEAST_PROFILE_SHARE
 
 MOST_AXES = 20
 _SPREAD, _ZEROS, _DRIFT, FIRST_MEAN = range(4)  # columns
@@ -111,8 +112,7 @@ class Summaries:
 
     @property
     def has_profile(self) -> bool:
-        """Log ratios stay under 0.3; log intensities and counts of tissues pass 0.5."""
-        return self.profile_share > 0.4
+        return self.profile_share > LEAST_PROFILE_SHARE
 
 
 def moderated(spread: np.ndarray, usual: float, between: np.ndarray) -> np.ndarray:

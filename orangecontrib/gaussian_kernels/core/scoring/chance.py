@@ -31,10 +31,12 @@ def false_discovery_rates(
     *,
     scale: float = 1.0,
     covariates: Mapping[str, Any] | None = None,
+    studies: Any = False,
+    groups: Any = None,
     seed: int = 0,
 ) -> np.ndarray:
     """genes x classes, laid out as `area_scores`, for the values as given."""
-    study = Study.of(X, y, values="none", covariates=covariates)
+    study = Study.of(X, y, values="none", covariates=covariates, studies=studies, groups=groups)
     return for_all_labels(chance(score(study, Width(width, scale)), seed).rates, study)
 
 
@@ -42,7 +44,6 @@ def chance(scores: Scores, seed: int = 0, progress: Progress = no_progress) -> C
     """Shuffled scores are pooled over genes. Each shuffle refits the covariates' effects."""
     study = scores.study
     rng = np.random.default_rng(seed)
-    strata = study.covariates.strata if study.covariates else None
     real = np.nan_to_num(scores.decisive, nan=-1)
     order = np.argsort(real, axis=0)
     ascending = np.take_along_axis(real, order, axis=0)
@@ -50,7 +51,7 @@ def chance(scores: Scores, seed: int = 0, progress: Progress = no_progress) -> C
     thresholds = np.vstack([ascending - 1e-5, np.tile(_LEVELS[:, None], real.shape[1])])
     reached = np.zeros(thresholds.shape)
     for number in range(SHUFFLES):
-        shuffled = study.with_classes(study.classes.shuffled(rng, strata))
+        shuffled = study.shuffled(rng)
         span = stage(progress, number / SHUFFLES, (number + 1) / SHUFFLES)
         reached += _at_least(score(shuffled, scores.width, progress=span).decisive, thresholds)
     found = _at_least(real, thresholds)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from ..threads import Progress, no_progress, thread_map
 from . import areas
@@ -16,6 +16,10 @@ from .widths import Width
 
 # Scores from here up count as equal, and distance from the nearest class orders them.
 CLEAN = 0.995
+
+# With several studies, the joined curves also reward humps that one study alone has. So most of
+# a gene's merit is the area that the usual study's distance between class means would give.
+_BY_MEANS = 0.75
 
 _BLOCK_VALUES = 250_000
 _BLOCK_STORED = 700_000
@@ -43,7 +47,13 @@ class Scores:
     @cached_property
     def decisive(self) -> np.ndarray:
         """What orders genes. Predictors keep measured values, so a gene must be good both ways."""
-        return self.plain if self.adjusted is None else np.minimum(self.plain, self.adjusted)
+        if (joining := self.study.joining) is None:
+            return self.plain if self.adjusted is None else np.minimum(self.plain, self.adjusted)
+        carried = 2 * ndtr(joining.separation / 2) - 1
+        score = _BY_MEANS * carried + (1 - _BY_MEANS) * self.plain
+        if self.adjusted is not None:
+            score *= np.minimum(self.adjusted / np.maximum(self.plain, 1e-9), 1)
+        return score
 
     def best_probes(self, among: np.ndarray) -> np.ndarray:
         """Of the marked columns, each gene's best. It is the same for all classes."""
@@ -100,7 +110,7 @@ def area_scores(
 
     With covariates these are the adjusted scores. A class under three samples has NaN.
     """
-    study = Study.of(X, y, values="none", covariates=covariates)
+    study = Study.of(X, y, values="none", covariates=covariates, studies=False, groups=False)
     scores = score(study, Width(width, scale))
     return for_all_labels(scores.plain if scores.adjusted is None else scores.adjusted, study)
 
@@ -133,7 +143,7 @@ def score(
         np.empty(shape, np.uint8) if describe else None,
         np.empty(shape, np.uint8) if describe else None,
     )
-    stays_sparse = data.is_sparse and data.treatment.keeps_zeros and adjust is None
+    stays_sparse = data.is_sparse and data.keeps_zeros and adjust is None
     read = _sparse_reader(study) if stays_sparse else None
     columns = data if stays_sparse else data.by_columns()
 

@@ -8,9 +8,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..data.classes import Classes, Label
+from ..data.classes import Classes, Label, respelled
 from ..data.covariates import Covariates
 from ..data.expression import Expression, as_matrix
+from ..data.groups import Groups
+from ..data.joined import Fit, Joined
+from ..data.studies import Studies, find_parts
 from ..data.treatment import Kind, Treatment
 from ..genes.names import Genes
 
@@ -33,6 +36,7 @@ class Study:
     treatment: Treatment  # what new raw data need, whether `data` has had it or applies it
     covariates: Covariates | None = None
     notes: Notes = field(default_factory=Notes)
+    groups: Groups | None = None
 
     @classmethod
     def of(
@@ -45,28 +49,69 @@ class Study:
         treated: Treatment | None = None,
         classes: Collection[Label] | None = None,
         covariates: Mapping[str, Any] | None = None,
+        studies: Any = None,
+        groups: Any = None,
         annotations: Sequence[Mapping[str, str]] | None = None,
         notes: Notes | None = None,
     ) -> "Study":
-        """X is samples x genes. `treated` is a treatment that X has already had."""
-        X = as_matrix(X, genes)
-        taking_part = Classes.of(y, X.shape[0], classes)
-        if treated is not None and (values == "auto" or treated.kind != "none"):
-            values = "none"  # nothing is logged twice
-        data = Expression.of(X, Treatment.of(X, values))
+        """X is samples x genes. `treated` is a treatment that X has already had.
+
+        `studies` and `groups` name each sample's study and patient. None leaves them to be
+        recognised, and False says that there are none.
+        """
+        X, notes = as_matrix(X, genes), notes or Notes()
         given = dict(covariates) if covariates is not None else {}
-        controlled = Covariates.of(given, taking_part, X.shape[0]) if given else None
+        if studies is None:
+            taking_part = Classes.of(y, X.shape[0], classes)
+            parts = None if given else find_parts(X, taking_part)
+        else:
+            parts = None if studies is False else Studies.of(studies, X.shape[0])
+            taking_part = Classes.of(respelled(y, parts.codes) if parts else y, X.shape[0], classes)
+        logged = treated is not None and treated.kind != "none"
+        data: Expression
+        if parts:
+            parts.check(taking_part)
+            # Concatenate keeps its first table's mark of a treatment, whatever the others had.
+            joined = Joined.of_studies(X, parts, "auto" if logged else values).fitted(taking_part)
+            assert joined.fit
+            data, treatment = joined, joined.treatments[joined.fit.anchor]
+        else:
+            if logged or (treated and values == "auto"):
+                values = "none"  # nothing is logged twice
+            data = Expression.of(X, treatment := Treatment.of(X, values))
         return cls(
             data,
             taking_part,
             Genes(X.shape[1], genes, annotations),
-            treated if treated and data.treatment.kind == "none" else data.treatment,
-            controlled,
-            notes or Notes(),
+            treated if treated and treatment.kind == "none" else treatment,
+            Covariates.of(given, taking_part, X.shape[0]) if given else None,
+            notes,
+            Groups.of(data, taking_part, groups, notes.samples, parts.codes if parts else None),
         )
 
+    @property
+    def studies(self) -> Studies | None:
+        return self.data.studies if isinstance(self.data, Joined) else None
+
+    @property
+    def joining(self) -> Fit | None:
+        return self.data.fit if isinstance(self.data, Joined) else None
+
     def with_classes(self, classes: Classes) -> "Study":
-        return replace(self, classes=classes)
+        """The scale of several studies follows from their classes, so it is found anew."""
+        data = self.data.fitted(classes) if isinstance(self.data, Joined) else self.data
+        return replace(self, classes=classes, data=data)
+
+    def shuffled(self, rng: np.random.Generator, within: np.ndarray | None = None) -> "Study":
+        """With labels dealt anew, as far as studies, covariates, patients and `within` allow."""
+        layers = [
+            *([self.covariates.strata] if self.covariates else []),
+            *([self.studies.codes] if self.studies else []),
+            *([] if within is None else [within]),
+        ]
+        strata = np.unique(layers, axis=1, return_inverse=True)[1].ravel() if layers else None
+        blocks = self.groups.units(self.classes, strata) if self.groups else (strata,)
+        return self.with_classes(self.classes.shuffled(rng, *blocks))
 
     def for_genes(self, genes: np.ndarray) -> "Study":
         """The same study, quick to read in these genes; a sparse matrix drops the others."""
@@ -86,7 +131,8 @@ class Study:
         digest.update(f"({self.classes.labels!r}, {treatment}, {self.genes.names!r})".encode())
         X = self.data.X
         values = [X.data, X.indices, X.indptr] if self.data.is_sparse else X
-        for parts in ((self.classes.rows, self.classes.codes), values):
+        studies = [self.studies.codes] if self.studies else []
+        for parts in ((self.classes.rows, self.classes.codes), values, studies):
             for part in parts:
                 digest.update(np.ascontiguousarray(part).data)
         return digest.hexdigest()[:16]

@@ -49,15 +49,22 @@ class Summariser:
         place[self.study.classes.rows] = np.arange(len(self.study.classes.rows))
         return place[self.study.sampled.rows]
 
-    def __call__(self, values: np.ndarray) -> Summaries:
-        return Summaries.of(values, self.study.classes.codes, self.basis, self.usual, self.sampled)
+    def __call__(self, values: np.ndarray, genes: np.ndarray) -> Summaries:
+        classes, joining = self.study.classes, self.study.joining
+        values = self.study.data.evened(values, classes)
+        summaries = Summaries.of(values, classes.codes, self.basis, self.usual, self.sampled)
+        return summaries.with_drift(joining.drift[genes]) if joining else summaries
 
-    def in_blocks(self, genes: np.ndarray, work: Callable[[np.ndarray], Result]) -> list[Result]:
-        """`work` gets all samples' values in a bounded number of these genes at a time."""
+    def in_blocks(
+        self, genes: np.ndarray, work: Callable[[np.ndarray, np.ndarray], Result]
+    ) -> list[Result]:
+        """`work` gets all samples' values in a bounded number of these genes, and those genes."""
         study = self.study.for_genes(genes)
         step = max(_BLOCK_VALUES // len(study.classes.rows), 1)
         blocks = [genes[left : left + step] for left in range(0, len(genes), step)]
-        return thread_map(lambda block: work(study.data.values(study.classes.rows, block)), blocks)
+        return thread_map(
+            lambda block: work(study.data.values(study.classes.rows, block), block), blocks
+        )
 
 
 def record(
@@ -73,7 +80,8 @@ def record(
     # In the usual gene's SDs, so that float32 serves any units.
     unit = usual or spread[:, 1]
     standard = _standardised(study, usable, unit)
-    rehearsal = rehearse(standard, sampled, float(bool(usual)), progress)
+    groups = study.groups.codes[sampled.rows] if study.groups else None
+    rehearsal = rehearse(standard, sampled, groups, float(bool(usual)), progress)
     means = np.eye(len(classes.labels), dtype=np.float32)[sampled.codes].T @ standard
     means /= sampled.sizes[:, None]
     per_class = int(np.clip(_MARKER_GENES // len(means), 1, _MARKERS_PER_CLASS))
@@ -87,7 +95,8 @@ def record(
     genes, roles = usable[chosen], roles[chosen]
 
     values = study.data.values(sampled.rows, genes)
-    summarise = Summariser(study, shared_axes(values, sampled.codes, usual), usual)
+    basis = shared_axes(study.data.evened(values, sampled), sampled.codes, usual)
+    summarise = Summariser(study, basis, usual)
     parts = summarise.in_blocks(genes, summarise)
     summaries = parts[0].like(np.vstack([part.table for part in parts]))
     names = tuple(study.genes.names[gene] for gene in genes)
@@ -99,13 +108,13 @@ def record(
         summaries,
         usual_placing(values[:, profile], summaries[profile]),
     )
-    signed = study.data.values(classes.rows[:MOST_SIGNATURES], genes[:SIGNATURE_GENES])
+    signed = study.data.unaligned.values(classes.rows[:MOST_SIGNATURES], genes[:SIGNATURE_GENES])
     kept = classes.rows[np.sort(summarise.sampled)]
     annotations = {key: [str(texts[row]) for row in kept] for key, texts in notes.samples.items()}
     training = Training(
         study.fingerprint,
         edition_of(names),
-        notes.name,
+        notes.name or ", ".join(study.studies.names if study.studies else ()),
         notes.class_name,
         classes.labels,
         tuple(notes.colors.get(label, "") for label in classes.labels),
@@ -128,6 +137,10 @@ def _usable(scores: Scores, allowed: Collection[str] | None) -> np.ndarray:
     if allowed is not None:
         listed = usable & scores.study.genes.named(allowed)
         usable = listed if listed.sum() >= ENOUGH_FOR_PROFILE else usable
+    if joining := scores.study.joining:
+        measured = ~np.isnan(joining.offset)
+        everywhere = usable & measured[measured.any(axis=1)].all(axis=0)
+        usable = everywhere if everywhere.sum() >= ENOUGH_FOR_PROFILE else usable
     # In new data, a repeated name does not say which of its columns is meant.
     single = usable.copy()
     single[list(scores.study.genes.repeats)] = False

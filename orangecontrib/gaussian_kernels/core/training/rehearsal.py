@@ -20,14 +20,25 @@ def markers(means: np.ndarray, spread: np.ndarray, usual: float, per_class: int)
     return np.unique(np.argpartition(merit, -count, axis=1)[:, -count:])
 
 
-def rehearse(values: np.ndarray, classes: Classes, usual: float, progress: Progress) -> Rehearsal:
+def rehearse(
+    values: np.ndarray,
+    classes: Classes,
+    groups: np.ndarray | None,
+    usual: float,
+    progress: Progress,
+) -> Rehearsal:
     """`values` has the rows of `classes`, and is centred gene by gene with gaps as 0.
 
     Each fold chooses genes anew, by their means: as flattering as areas, and far quicker.
     """
     n_classes, codes = len(classes.labels), classes.codes
-    # A class's only sample is never held out.
-    folds = np.where(classes.sizes[codes] > 1, np.arange(len(codes)) % FOLDS, FOLDS)
+    folds = np.arange(len(codes))
+    if groups is not None:
+        _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+        folds = np.argsort(np.argsort(first))[group]
+    folds %= FOLDS
+    # A class that lies in one fold is never held out.
+    folds[np.isin(codes, [c for c, s in enumerate(classes.spans) if not np.ptp(folds[s])])] = FOLDS
     if (folds == FOLDS).all():
         return Rehearsal()
     members = np.eye(n_classes, dtype=values.dtype)[codes].T

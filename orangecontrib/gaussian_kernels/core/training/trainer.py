@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..calling.predictor_set import PredictorSet
-from ..data.classes import Label
+from ..data.classes import Label, class_key
 from ..data.treatment import Kind
 from ..predictors.choosing import (
     DEFAULT_GENES_PER_CLASS,
@@ -44,6 +44,8 @@ def train(
     scale: float = 1.0,
     values: Kind | Literal["auto"] = "auto",
     covariates: Mapping[str, Any] | None = None,
+    studies: Any = None,
+    groups: Any = None,
     election: Election = DEFAULT_ELECTION,
     diverse: bool = True,
     only_high: bool = False,
@@ -51,7 +53,9 @@ def train(
 ) -> PredictorSet:
     """One predictor a class from X (samples x genes), its labels and its gene names."""
     recipe = Recipe(genes_per_class, diverse, only_high, allowed)
-    study = Study.of(X, y, genes, values=values, covariates=covariates)
+    study = Study.of(
+        X, y, genes, values=values, covariates=covariates, studies=studies, groups=groups
+    )
     scores = score(study, Width(width, scale))
     return Trainer.of(scores, allowed=allowed).automatic(recipe, election)
 
@@ -105,6 +109,25 @@ class Trainer:
         made = tuple(self._genes(self._columns(list(dict.fromkeys(genes)))))
         code = self.training.labels.index(label)
         return Predictor(name, code, made, self.training, hand_picked=True)
+
+    def signature(self, genes: Mapping[Label, Sequence[str]]) -> tuple[PredictorSet, list[str]]:
+        """A hand-picked predictor for each class's list, and the names that could not be used."""
+        study, predictors, missing = self.scores.study, [], []
+        labels = {class_key(label): label for label in self.training.labels}
+        for written, names in genes.items():
+            label = written if written in self.training.labels else labels.get(class_key(written))
+            if label is None:
+                raise ValueError(f"The training data have no class '{written}'.")
+            matches = study.genes.find(names)
+            usable = study.genes.named(names) & np.isfinite(self.scores.plain[:, 0])
+            best = self.scores.best_probes(usable)
+            found = [study.genes.names[c] for match in matches for c in match.columns if best[c]]
+            missing += [
+                n for n, m in zip(names, matches, strict=True) if not any(usable[list(m.columns)])
+            ]
+            if found:
+                predictors.append(self.predictor(f"{label} signature", label, found))
+        return PredictorSet(predictors), list(dict.fromkeys(missing))
 
     def retrained(self, predictor: Predictor) -> Predictor:
         """The same genes, with curves from this study."""
@@ -161,9 +184,11 @@ class Trainer:
     def _genes(self, columns: np.ndarray) -> list[Gene]:
         study, kept = self.scores.study, np.sort(self.summarise.sampled)
 
-        def fit(values: np.ndarray) -> list[tuple[Curves, np.ndarray, np.ndarray]]:
+        def fit(values: np.ndarray, genes: np.ndarray) -> list[tuple[Curves, Any, Any]]:
             curves = fit_curves(values, study.classes, self.scores.width)
-            return list(zip(curves, self.summarise(values).table, values[kept].T, strict=True))
+            return list(
+                zip(curves, self.summarise(values, genes).table, values[kept].T, strict=True)
+            )
 
         fitted = [gene for block in self.summarise.in_blocks(columns, fit) for gene in block]
         table = self.scores.decisive[columns]

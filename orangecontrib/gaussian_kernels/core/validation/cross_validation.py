@@ -1,13 +1,14 @@
 """Cross-validate panel size, width and election, choosing genes anew in every fold."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from ..data.classes import Classes
-from ..data.folds import assign_folds, nestable_folds
+from ..data.folds import Folds
+from ..data.groups import Groups
 from ..genes.resolver import Resolver
 from ..predictors.choosing import Recipe, choose
 from ..predictors.predictor import ELECTIONS
@@ -16,7 +17,7 @@ from ..scoring.study import Study
 from ..scoring.widths import Width
 from ..threads import Progress, no_progress, thread_map
 from ..training.trainer import Trainer
-from .held_out import at_every_size
+from .held_out import at_every_size, batches
 from .panel_size import (
     SHUFFLES,
     SIZES,
@@ -30,44 +31,42 @@ from .panel_size import (
 
 @dataclass(eq=False)
 class _Run:
-    """One training without some folds, tried on them at every size and in both elections."""
+    """One training without some samples, tried on them at every size, election and width."""
 
-    classes: Classes
-    folds: np.ndarray
-    held: tuple[int, ...]
-    width: Width
+    study: Study
+    out: np.ndarray  # marks rows of the table
+    widths: list[Width]
+    explained: bool = False  # keep the log odds too
 
-    def do(
-        self,
-        study: Study,
-        recipe: Recipe,
-        resolver: Resolver,
-        trainer: Trainer | None,
-        progress: Progress,
-    ) -> Trainer:
-        """`trainer` is that of another width: the record of the training does not depend on it."""
-        self.out = np.isin(self.folds, self.held)
-        part = (
-            trainer.scores.study if trainer else study.with_classes(self.classes.subset(~self.out))
-        )
-        scores = score(part, self.width, progress=progress)
-        self.panels = choose(scores, recipe, complete=False)
-        if not any(len(panel) for panel in self.panels):
-            raise ValueError("No gene sets any class apart in one of the folds.")
-        trainer = (
-            replace(trainer, scores=scores)
-            if trainer
-            else Trainer.of(scores, allowed=recipe.allowed)
-        )
-        predictors = trainer.of_panels(self.panels, "weighted").predictors
-        new = study.data.only_rows(self.classes.rows[self.out])
-        winners, results = at_every_size(predictors, new, resolver, SIZES)
-        # sizes x elections x all samples, and -1 for those that were trained on
-        self.calls = np.full((len(SIZES), len(ELECTIONS), len(self.out)), -1, dtype=np.int16)
-        self.calls[..., self.out] = winners
-        if len(self.held) == 1:
-            self.results = results
-        return trainer
+    def do(self, recipe: Recipe, resolver: Resolver, progress: Progress) -> None:
+        classes, out = self.study.classes, self.out
+        if groups := self.study.groups:  # a patient may be in two studies
+            out = np.isin(groups.codes, groups.codes[out]) if self.study.studies else out
+        part = self.study.with_classes(classes.subset(~out[classes.rows]).without_empty())
+        codes = np.array([classes.labels.index(label) for label in part.classes.labels])
+        tested = classes.rows[self.out[classes.rows] & np.isin(classes.codes, codes)]
+        # sizes x elections x widths x rows of the table, and -1 for those that are not tested
+        self.calls = np.full((len(SIZES), len(ELECTIONS), len(self.widths), len(out)), -1, np.int16)
+        self.results: list[tuple[np.ndarray, int, np.ndarray]] = []
+        self.codes, self.panels, trainer = codes, [], None
+        for number, width in enumerate(self.widths):
+            scores = score(part, width, progress=progress)
+            panels = choose(scores, recipe, complete=False)
+            if not any(len(panel) for panel in panels):
+                raise ValueError("No gene sets any class apart in one of the folds.")
+            self.panels.append(dict(zip(codes.tolist(), panels, strict=True)))
+            # The record of the training does not depend on the width.
+            trainer = (
+                replace(trainer, scores=scores)
+                if trainer
+                else Trainer.of(scores, allowed=recipe.allowed)
+            )
+            predictors = trainer.of_panels(panels, "weighted").predictors
+            for rows, new, treated in batches(self.study, tested):
+                winners, results = at_every_size(predictors, new, treated, resolver, SIZES)
+                self.calls[:, :, number, rows] = codes[winners]
+                if self.explained:
+                    self.results.append((rows, number, results))
 
 
 def panel_sizes(
@@ -78,36 +77,46 @@ def panel_sizes(
     groups: Any = None,
     progress: Progress = no_progress,
 ) -> PanelSizes:
-    """`groups` names each table row's patient or batch; a group is never split between folds."""
+    """`groups` takes the place of the study's own; see `Study.of`. None is split between folds."""
     width, recipe = width or Width(), replace(recipe or Recipe(), genes_per_class=SIZES[-1])
     study = replace(study, data=study.data.by_columns())
     classes, widths = study.classes, [width.times(factor) for factor in WIDTH_FACTORS]
-    folds = nestable_folds(classes, groups)
-    numbers = range(folds.max() + 1)
-    outer = [[_Run(classes, folds, (fold,), w) for fold in numbers] for w in widths]
+    if groups is not None:
+        codes = study.studies.codes if study.studies else None
+        study = replace(study, groups=Groups.of(study.data, classes, groups, studies=codes))
+    folds = Folds.of(classes, study.data.shape[0], study.groups, study.studies)
+    study = replace(study, groups=folds.groups)
+    masks = [folds.codes == fold for fold in range(len(folds))]
+    if study.studies and folds.studies:
+        masks = [study.studies.codes == study.studies.names.index(n) for n in folds.studies]
+    outer = [_Run(study, mask, widths, explained=True) for mask in masks]
     # Leaving out folds a and b serves the inner loop of both, which halves the work.
-    inner = [[_Run(classes, folds, pair, w) for pair in combinations(numbers, 2)] for w in widths]
-    shuffles = [_shuffled(study, folds, groups is not None, seed) for seed in range(SHUFFLES)]
-    chance = [[_Run(*shuffle, (fold,), width) for fold in numbers] for shuffle in shuffles]
-    alike = [*zip(*outer, strict=True), *zip(*inner, strict=True)]
-    _do_all(alike + [(run,) for runs in chance for run in runs], study, recipe, progress)
+    inner = {mask.tobytes(): _Run(study, mask, widths) for some in folds.inner for mask in some}
+    shuffles = [study.shuffled(np.random.default_rng(s), folds.codes) for s in range(SHUFFLES)]
+    chance = [[_Run(shuffled, mask, [width]) for mask in masks] for shuffled in shuffles]
+    _do_all([*outer, *inner.values(), *(run for runs in chance for run in runs)], recipe, progress)
 
-    def inner_errors(fold: int) -> tuple[np.ndarray, np.ndarray]:
-        calls = _joined([[run for run in runs if fold in run.held] for runs in inner])
-        return balanced_error(calls[..., folds != fold], classes.subset(folds != fold))
-
-    seen_without = [inner_errors(fold) for fold in numbers]
+    seen_without = [
+        _errors((inner[mask.tobytes()] for mask in some), classes.subset(~held[classes.rows]))
+        for some, held in zip(folds.inner, masks, strict=True)
+    ]
+    tested = classes.subset(folds.codes[classes.rows] >= 0)
+    patients = study.groups.codes[tested.rows] if study.groups else tested.rows
+    independent = np.array([len(np.unique(patients[span])) for span in tested.spans])
 
     def nested(size: int | None) -> Estimate:
-        predicted, results = np.zeros(len(folds), int), np.zeros((len(folds), len(classes.labels)))
-        for fold in numbers:
-            setting = simplest(*seen_without[fold], size)
-            run = outer[setting.width][fold]
-            predicted[run.out] = run.calls[setting.size, setting.election, run.out]
-            results[run.out] = run.results[setting.size]
-        return Estimate(classes, predicted, results)
+        predicted = np.zeros(len(folds.codes), int)
+        results = np.full((len(predicted), len(classes.labels)), -np.inf)
+        for run, seen in zip(outer, seen_without, strict=True):
+            setting = simplest(*seen, size)
+            predicted[run.out] = run.calls[setting][run.out]
+            for rows, number, odds in run.results:
+                if number == setting.width:
+                    results[np.ix_(rows, run.codes)] = odds[setting.size]
+        return Estimate(tested, predicted[tested.rows], results[tested.rows], independent)
 
-    errors, standard_errors = balanced_error(_joined(outer), classes)
+    errors, standard_errors = _errors(outer, tested)
+    by_luck = [_errors(runs, runs[0].study.classes)[0] for runs in chance]
     return PanelSizes(
         study,
         recipe,
@@ -115,42 +124,28 @@ def panel_sizes(
         folds,
         errors,
         standard_errors,
-        balanced_error(_joined(chance), classes)[0].mean(axis=(1, 2)),
+        np.mean(by_luck, axis=(0, 2, 3)),
         simplest(errors, standard_errors),
         nested(None),
         [nested(size) for size in range(len(SIZES))],
-        [[run.panels for run in runs] for runs in outer],
+        [[run.panels[number] for run in outer] for number in range(len(widths))],
     )
 
 
-def _joined(rounds: list[list[_Run]]) -> np.ndarray:
-    """sizes x elections x rounds x samples: each sample's call from the run that held it out."""
-    return np.stack([np.max([run.calls for run in runs], axis=0) for runs in rounds], axis=2)
+def _errors(runs: Iterable[_Run], classes: Classes) -> tuple[np.ndarray, np.ndarray]:
+    """sizes x elections x widths, from each sample's call in the run that held it out."""
+    calls = np.max([run.calls for run in runs], axis=0)[..., classes.rows]
+    tested = calls[0, 0, 0] >= 0
+    return balanced_error(calls[..., tested], classes.subset(tested))
 
 
-def _shuffled(
-    study: Study, folds: np.ndarray, grouped: bool, seed: int
-) -> tuple[Classes, np.ndarray]:
-    """Shuffled labels with their folds. Grouped samples stay in theirs."""
-    fold_of_row = np.zeros(study.data.shape[0], dtype=int)
-    fold_of_row[study.classes.rows] = folds
-    classes = study.classes.shuffled(np.random.default_rng(seed), fold_of_row if grouped else None)
-    return classes, fold_of_row[classes.rows] if grouped else assign_folds(classes, folds.max() + 1)
-
-
-def _do_all(jobs: list[tuple[_Run, ...]], study: Study, recipe: Recipe, progress: Progress) -> None:
-    """The runs of one job differ only in their width."""
-    finished, resolver = 0.0, Resolver(study.genes.names)
-
-    def do(runs: tuple[_Run, ...]) -> None:
-        trainer = None
-        for run in runs:
-            # Each run repeats the last report as it goes, and so notices a cancel at once.
-            trainer = run.do(study, recipe, resolver, trainer, lambda _: progress(finished))
+def _do_all(runs: list[_Run], recipe: Recipe, progress: Progress) -> None:
+    finished, resolver = 0.0, Resolver(runs[0].study.genes.names)
 
     def report(fraction: float) -> None:
         nonlocal finished
         finished = fraction
         progress(fraction)
 
-    thread_map(do, jobs, report)
+    # Each run repeats the last report as it goes, and so notices a cancel at once.
+    thread_map(lambda run: run.do(recipe, resolver, lambda _: progress(finished)), runs, report)

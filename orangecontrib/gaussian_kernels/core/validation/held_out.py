@@ -1,6 +1,6 @@
 """Call held-out samples as Prediction would, with the start of each predictor at several sizes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +11,31 @@ from ..calling.panel import Panel
 from ..calling.shared_genes import SharedGenes
 from ..calling.weighing import Weighing
 from ..data.expression import Expression
+from ..data.treatment import Treatment
 from ..genes.resolver import Resolver
 from ..predictors.predictor import ELECTIONS, Predictor
+from ..scoring.study import Study
+
+
+def batches(
+    study: Study, rows: np.ndarray
+) -> Iterator[tuple[np.ndarray, Expression, Treatment | None]]:
+    """These rows study by study, with their values and the treatment that those have had."""
+    if study.studies is None:
+        yield rows, study.data.only_rows(rows), study.treatment
+        return
+    # As they came: the common scale was found with their classes.
+    for code in np.unique(study.studies.codes[rows]):
+        own = rows[study.studies.codes[rows] == code]
+        yield own, Expression.of(study.data.X[own]), None
 
 
 def at_every_size(
-    predictors: Sequence[Predictor], new: Expression, resolver: Resolver, sizes: Sequence[int]
+    predictors: Sequence[Predictor],
+    new: Expression,
+    treated: Treatment | None,
+    resolver: Resolver,
+    sizes: Sequence[int],
 ) -> tuple[np.ndarray, np.ndarray]:
     """Winning classes (sizes x elections x samples) and log odds (sizes x samples x classes).
 
@@ -24,7 +43,7 @@ def at_every_size(
     """
     panel = Panel([replace(p, genes=p.genes[:size]) for size in sizes for p in predictors])
     shared = SharedGenes(panel, new, resolver)
-    alignment = Alignment(shared, "auto", panel.training.treatment)
+    alignment = Alignment(shared, "auto", treated)
     placed = alignment.place(np.arange(new.shape[0]))
     values = shared.on_panel(placed.aligned)
     cast, (own, heights) = panel.count(np.isfinite(values)), tally(panel, values)

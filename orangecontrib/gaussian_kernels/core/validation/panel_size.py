@@ -10,6 +10,7 @@ from scipy.stats import binomtest
 
 from ..calling.predictor_set import PredictorSet
 from ..data.classes import Classes
+from ..data.folds import Folds
 from ..predictors.choosing import Recipe
 from ..predictors.predictor import ELECTIONS, Election, Validation, panel_id
 from ..scoring.scores import score
@@ -39,6 +40,7 @@ class Estimate:
     classes: Classes
     predicted: np.ndarray
     results: np.ndarray  # samples x classes, as log odds
+    independent: np.ndarray  # classes: patients, where some have several samples
 
     @property
     def error(self) -> float:
@@ -47,7 +49,8 @@ class Estimate:
     @property
     def interval(self) -> tuple[float, float]:
         """95% interval of the balanced error, as if from equally large classes."""
-        n = max(round(len(self.classes.sizes) ** 2 / np.sum(1 / self.classes.sizes)), 1)
+        sizes = self.independent[self.independent > 0]
+        n = max(round(len(sizes) ** 2 / np.sum(1 / sizes)), 1)
         return interval(int(self.error * n), n)[0], interval(int(np.ceil(self.error * n)), n)[1]
 
     @property
@@ -67,14 +70,14 @@ class PanelSizes:
     study: Study
     recipe: Recipe
     widths: list[Width]
-    folds: np.ndarray  # for each of study.classes.rows
+    folds: Folds
     errors: np.ndarray  # sizes x elections x widths, like the next
     standard_errors: np.ndarray
     shuffled: np.ndarray  # sizes
     chosen: Setting
     nested: Estimate  # of choosing all three
     nested_by_size: list[Estimate]  # of choosing width and election at a given size
-    panels: list[list[list[np.ndarray]]]  # widths x folds x classes
+    panels: list[list[dict[int, np.ndarray]]]  # widths x folds, by class
 
     def best_at(self, size: int) -> Setting:
         """`size` is an index into SIZES."""
@@ -100,12 +103,23 @@ class PanelSizes:
         validation = Validation(panel_id(predictors), estimate.error, *estimate.interval, method)
         return PredictorSet(replace(p, validation=validation) for p in predictors), trainer
 
+    def by_study(self, size: int) -> dict[str, tuple[float, int]]:
+        """Each held-out study's balanced error and number of samples."""
+        estimate, found = self.estimate(size), {}
+        for fold, name in enumerate(self.folds.studies):
+            own = self.folds.codes[estimate.classes.rows] == fold
+            error = balanced_error(estimate.predicted[own], estimate.classes.subset(own))[0]
+            found[name] = float(error), int(own.sum())
+        return found
+
     def stability(self, setting: Setting) -> list[Counter[str]]:
         """For each class, in how many folds each gene was chosen."""
         folds, size = self.panels[setting.width], SIZES[setting.size]
         return [
             Counter(
-                self.study.genes.names[gene] for panels in folds for gene in panels[code][:size]
+                self.study.genes.names[gene]
+                for panels in folds
+                for gene in panels.get(code, ())[:size]
             )
             for code in range(len(self.study.classes.labels))
         ]

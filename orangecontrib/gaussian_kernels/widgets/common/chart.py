@@ -1,7 +1,7 @@
 """The one chart of class curves, for one gene or several side by side."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
 
@@ -38,6 +38,13 @@ class Drawing:
     scored: int  # the class whose own area is shaded
     ticks: Ticks
     line: float = np.nan
+    classes: Sequence[int] | None = None  # those that have a curve, where some have none
+
+    def outline(self, n_classes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        grid, some, second = self.curves.outline()
+        heights = np.zeros((len(grid), n_classes))
+        heights[:, slice(None) if self.classes is None else self.classes] = some
+        return grid, heights, second
 
 
 class CurvesItem(pg.GraphicsObject):
@@ -49,7 +56,7 @@ class CurvesItem(pg.GraphicsObject):
 
     def show_drawing(self, drawing: Drawing, colors: Sequence[str]) -> None:
         self.drawing = drawing
-        grid, heights, second = drawing.curves.outline()
+        grid, heights, second = drawing.outline(len(colors))
         # Heights are drawn relative to the tallest, so any units suit Qt's coordinates.
         heights, second = heights / heights.max(), second / heights.max()
         own = np.maximum(heights[:, drawing.scored], second)
@@ -254,3 +261,20 @@ def study_drawings(study: Study, width: Width, genes: np.ndarray, scored: int) -
         )
         for gene, column, fitted in zip(genes, values.T, curves, strict=True)
     ]
+
+
+def drawings_by_study(study: Study, width: Width, gene: int, scored: int) -> list[Drawing]:
+    """One gene in each study that has it, on the common scale and with the common width."""
+    assert study.studies
+    (whole,) = study_drawings(study, width, np.array([gene]), scored)
+    classes, ticks, drawings = study.classes, whole.ticks, []
+    for code, name in enumerate(study.studies.names):
+        own = (study.studies.codes[classes.rows] == code) & np.isfinite(ticks.values)
+        if own.any():
+            part = classes.subset(own).without_empty()
+            (curves,) = fit_curves(ticks.values[own, None], part, Width(whole.curves.width))
+            title = f"{shorten(study.genes.names[gene], 16)} in {shorten(name, 20)}"
+            shown = replace(ticks, values=np.where(own, ticks.values, np.nan))
+            present = np.unique(classes.codes[own]).tolist()
+            drawings.append(Drawing(title, curves, scored, shown, classes=present))
+    return drawings[:MOST_CHARTS]

@@ -49,6 +49,11 @@ class Choice(QComboBox):
             self.setItemIcon(index, icon)
         self.show_setting()
 
+    @property
+    def key(self) -> Any:
+        """The one on show, which stands in for a setting that these data lack."""
+        return self.keys[self.currentIndex()]
+
     def show_setting(self) -> None:
         key = getattr(self._widget, self._setting)
         self.setCurrentIndex(self.keys.index(key) if key in self.keys else -1)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from ...core import Study, Treatment, Width, recognise
 from ...core.data.classes import MIN_CLASS_SIZE, RELIABLE_CLASS_SIZE
 from ...core.genes.spelling import PROBE, SYMBOL
@@ -26,6 +28,31 @@ def treatment_sentence(treatment: Treatment) -> str:
         "intensities": "Raw intensities were put on a log2 scale, with a floor of 10.",
         "amounts": "Raw values were put on a log scale, as log2(1 + value).",
     }[treatment.kind]
+
+
+def values_sentence(study: Study) -> str:
+    if not study.studies:
+        return treatment_sentence(study.treatment)
+    return (
+        f"The studies ({', '.join(study.studies.names)}) were each logged where raw, and put on a "
+        "common scale gene by gene, allowing for their classes."
+    )
+
+
+def sample_sentences(study: Study) -> list[str]:
+    """Which samples belong together, and what follows from that."""
+    lines, classes = [], study.classes
+    if study.studies:
+        sizes = zip(study.studies.names, study.studies.cells(classes).sum(axis=1), strict=True)
+        lines.append(f"Put on a common scale: {listed(f'{name} ({n:,})' for name, n in sizes)}.")
+    if groups := study.groups:
+        count = len(np.unique(groups.codes[classes.rows]))
+        paired = ", and classes are shuffled within each" if groups.mixed(classes).any() else ""
+        lines.append(
+            f"By {' and '.join(groups.by)}, the {len(classes.rows):,} samples come from "
+            f"{count:,} patients or groups. Each is kept together in tests{paired}."
+        )
+    return lines
 
 
 def share(own: int, cast: int) -> str:
@@ -56,6 +83,12 @@ def study_findings(study: Study) -> list[str]:
     classes, lines = study.classes, []
     if study.data.treatment.kind != "none" and recognise(study.data.X) == "none":
         lines.append("The values look logged already, but are logged again as you chose.")
+    if study.studies and study.studies.recognised:
+        lines.append(
+            f"The table joins {len(study.studies.names)} parts on different scales, so each is "
+            "taken as a study. To name them, link each table by itself or choose their column "
+            "under Studies."
+        )
     if classes.too_small:
         lines.append(
             f"Left out, with fewer than {MIN_CLASS_SIZE} samples: {listed(classes.too_small)}."

@@ -11,8 +11,9 @@ from ...core.data.classes import MAX_CLASSES, MIN_CLASS_SIZE
 from ...core.predictors.choosing import MAX_GENES_PER_CLASS
 from ...tables import annotation_variables, class_colors, covariate_names, treatment_of
 from ..common.colors import swatch
-from ..common.controls import CheckList, Choice, ask_genes, form
+from ..common.controls import CheckList, Choice, ask_genes, button, form
 from ..common.wording import ELECTION_CHOICES, TREATMENT_CHOICES
+from .pairing import PairingDialog
 
 WIDTH_RULES = {"scott": "Scott's rule", "silverman": "Silverman's rule", "typed": "Typed"}
 POOLS = {
@@ -32,10 +33,20 @@ class KernelControls:
 
     def _add_classes(self) -> None:
         widget = self.widget
-        self.class_variable = Choice(widget, "class_name", {}, widget.on_class_variable)
+        self.class_variable = Choice(widget, "class_name", {}, widget.on_samples)
         self.classes = CheckList(most_rows=5)
         self.classes.toggled.connect(lambda name, on: self._toggle("left_out", name, not on))
-        form(widget.controlArea, "Classes", [("", self.class_variable), ("", self.classes)])
+        self.pair_button = button(
+            "Pair Classes…", self._ask_pairs, "Join classes that are the same"
+        )
+        rows = [
+            ("", self.class_variable),
+            ("", self.classes),
+            ("", self.pair_button),
+            ("Studies:", widget.study_choice),
+            ("Patients:", widget.group_choice),
+        ]
+        form(widget.controlArea, "Samples", rows)
         self.covariates = CheckList(most_rows=3)
         self.covariates.setToolTip("Genes are scored again without the effects of what you tick")
         self.covariates.toggled.connect(lambda name, on: self._toggle("covariates", name, on))
@@ -117,6 +128,9 @@ class KernelControls:
                 column[~np.isnan(column)].astype(int), minlength=len(target.values)
             )
             sizes = dict(zip(target.values[: 2 * MAX_CLASSES], counts, strict=False))
+            for label, other in widget.same_classes.items():
+                if label in sizes and sizes.get(other):
+                    sizes[other] += sizes.pop(label)
             colors = class_colors(target)
             self.classes.offer(
                 {value: f"{value} ({size:,})" for value, size in sizes.items()},
@@ -124,14 +138,24 @@ class KernelControls:
                 [swatch(colors[value]) for value in sizes],
                 {value for value, size in sizes.items() if size < MIN_CLASS_SIZE},
             )
+        several = len(widget.tables) > 1 or widget.sample_settings()["studies"]
+        self.pair_button.setVisible(target is not None and bool(several or widget.same_classes))
         others = {name: name for name in covariate_names(data, target)} if data is not None else {}
         self.covariates.offer(others, widget.covariates)
         self.covariates_box.setVisible(bool(others))
 
     def _toggle(self, setting: str, name: str, among: bool) -> None:
         others = [other for other in getattr(self.widget, setting) if other != name]
-        setattr(self.widget, setting, others + [name] * among)
+        setattr(self.widget, setting, [*others, name] if among else others)
         self.widget.on_design()
+
+    def _ask_pairs(self) -> None:
+        widget = self.widget
+        labels = widget.class_variable().values[: 2 * MAX_CLASSES]
+        dialog = PairingDialog(widget, labels, widget.same_classes)
+        if dialog.exec():
+            widget.same_classes = dialog.pairs()
+            widget.on_samples()
 
     def _set(self, setting: str, value: Any) -> None:
         setattr(self.widget, setting, value)

@@ -176,4 +176,17 @@ class GeneList(Grid):
                 "The score without the covariates' effects. The lower of the two orders the list."
             )
             columns.insert(4, score_column("Adjusted", scores.adjusted[:, code], about))
+        if joining := scores.study.joining:
+            holds, tried = joining.holds[:, code], joining.tried[:, code]
+            about = "What carries from study to study counts most here. It orders the list."
+            columns[4:4] = [
+                score_column("Across studies", scores.decisive[:, code], about),
+                Column(
+                    "Holds in",
+                    lambda g: f"{holds[g]} of {tried[g]}",
+                    "Studies in which the gene clearly sets this class apart, in the same way",
+                    lambda: holds,
+                    numeric=True,
+                ),
+            ]
         return [c for c in columns if c.title != "Description" or any(texts.descriptions)]

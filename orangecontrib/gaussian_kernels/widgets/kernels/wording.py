@@ -22,6 +22,33 @@ def findings(study: Study, stale: Sequence[str], allowed: Sequence[str]) -> list
     return lines
 
 
+def signature_gaps(
+    study: Study, published: Iterable[Predictor], genes: list[str], classes: list[str]
+) -> list[str]:
+    covered = {predictor.label for predictor in published}
+    gaps: dict[str, Sequence[object]] = {
+        "In the signature, but not usable in the data": genes,
+        "The data lack these classes of the signature": classes,
+        "Not in the signature, so their genes are chosen automatically": [
+            label for label in study.classes.labels if label not in covered
+        ],
+    }
+    return [f"{title}: {listed(names, 30)}." for title, names in gaps.items() if names]
+
+
+def notes(study: Study) -> list[str]:
+    lines = wording.sample_sentences(study)
+    if study.groups or study.studies:
+        what = "patient" if study.groups else "study"
+        lines.append(
+            f"Test and Score would train and test on the same {what}, and so flatter the learner. "
+            "Use Panel Size."
+        )
+    if study.data.treatment.kind != "none":
+        lines.append(wording.treatment_sentence(study.data.treatment))
+    return lines
+
+
 def lucky_genes(study: Study, predictors: Iterable[Predictor], chance: Chance) -> list[str]:
     lines = []
     for predictor in predictors:
@@ -44,7 +71,8 @@ def settings(scores: Scores) -> list[tuple[str, str]]:
     sizes = zip(study.classes.labels, study.classes.sizes, strict=True)
     return [
         ("Classes", ", ".join(f"{label} ({size})" for label, size in sizes)),
-        ("Values", wording.treatment_sentence(study.treatment)),
+        ("Values", wording.values_sentence(study)),
+        ("Samples", " ".join(wording.sample_sentences(study))),
         ("Curves", wording.width_phrase(scores.width)),
         ("Controlled for", ", ".join(study.covariates.columns) if study.covariates else "nothing"),
     ]

@@ -7,43 +7,67 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from Orange.widgets.utils.concurrent import TaskState
 
 from ... import gene_ids
-from ...core import PredictorSet, Scores, Study, Trainer, Width, score
+from ...core import Predictor, PredictorSet, Scores, Study, Trainer, Width, score
 from ...core.genes.spelling import ENTREZ
 from ...core.scoring.areas import PATTERNS
 from ...core.scoring.chance import Chance, chance
 from ...core.threads import stage
 from ...learner import GaussianKernelsLearner
+from ...signature import signature_of
 from ...tables import TREATED, study_of
 from ..common.tasks import progress_of
+from ..common.training_input import one_table
 from .gene_list import GeneTexts
+from .wording import signature_gaps
 
 
 @dataclass(frozen=True, eq=False)
 class Work:
     """Each stage is None until it is done, or once a change has outdated it."""
 
+    data: Table | None = None
     study: Study | None = None
     texts: GeneTexts | None = None
     scores: Scores | None = None
     trainer: Trainer | None = None
     automatic: PredictorSet | None = None
+    published: tuple[Predictor, ...] = ()
+    signature_gaps: tuple[str, ...] = ()
 
 
-def compute(data: Table, settings: GaussianKernelsLearner, work: Work, state: TaskState) -> Work:
+def compute(
+    tables: list[Table],
+    settings: GaussianKernelsLearner,
+    signature: Table | None,
+    work: Work,
+    state: TaskState,
+) -> Work:
     progress = progress_of(state)
+    data = (
+        one_table(tables, settings.design, stage(progress, 0, 0.1))
+        if work.data is None
+        else work.data
+    )
     study = work.study or study_of(data, settings.design)
-    work = replace(work, study=study, texts=work.texts or GeneTexts.of(study.genes))
+    work = replace(work, data=data, study=study, texts=work.texts or GeneTexts.of(study.genes))
     scores = work.scores
     if scores is None:
         width = Width(settings.width, settings.scale)
-        scores = score(study, width, describe=True, progress=stage(progress, 0, 0.5))
+        scores = score(study, width, describe=True, progress=stage(progress, 0.1, 0.5))
         _ = study.genes.alphabetical  # sorted here, so that the GUI thread need not
         work = replace(work, scores=scores)
         state.set_partial_result(work)
-    trainer = work.trainer or Trainer.of(scores, stage(progress, 0.5, 1), allowed=settings.allowed)
-    work = replace(work, trainer=trainer)
+    recipe, trainer = settings.recipe(study), work.trainer
+    if trainer is None or trainer.allowed != recipe.allowed:
+        trainer = Trainer.of(scores, stage(progress, 0.5, 1), allowed=recipe.allowed)
+    work = replace(work, trainer=trainer, published=(), signature_gaps=())
     state.set_partial_result(work)
-    return replace(work, automatic=trainer.automatic(settings.recipe, settings.election))
+    if signature is not None:
+        lists, unknown = signature_of(signature, study)
+        published, missing = trainer.signature(lists)
+        gaps = signature_gaps(study, published, missing, unknown)
+        work = replace(work, published=published.predictors, signature_gaps=tuple(gaps))
+    return replace(work, automatic=trainer.automatic(recipe, settings.election))
 
 
 def shuffle(scores: Scores, state: TaskState) -> Chance:
@@ -64,6 +88,7 @@ def score_table(scores: Scores, texts: GeneTexts, found: Chance | None) -> Table
     parts = [
         ("Score", scores.plain, None),
         ("Adjusted score", scores.adjusted, None),
+        ("Studies", joining.holds if (joining := scores.study.joining) else None, None),
         ("FDR", found.rates if found else None, None),
         ("Pattern", scores.pattern, PATTERNS),
         ("Rival", scores.rival, labels),
@@ -92,18 +117,15 @@ def selected_data(data: Table, study: Study, genes: np.ndarray) -> Table:
     variables = [domain[names[gene]] for gene in genes]
     identities = study.genes.resolver.identities
     hints = gene_ids.hints(identities, genes_in_columns=True)
-    treated = study.data.treatment.kind != "none"
+    treated = study.data.treatment.kind != "none" or study.studies
     variables = [v.copy(compute_value=None if treated else v.compute_value) for v in variables]
     for variable, gene in zip(variables, genes if hints else (), strict=False):
         variable.attributes = gene_ids.additions(identities[gene]) | variable.attributes
-    # The floor of intensities lifts zeros, so those cannot stay sparse.
-    stays = study.data.treatment.keeps_zeros
-    X = study.data.cut(genes) if stays else study.data.values(slice(None), genes)
     # Categorical features describe the samples, and the class may be among them.
     metas = [*domain.metas, *(variable for variable in domain.attributes if variable.is_discrete)]
     result = Table.from_numpy(
         Domain(variables, domain.class_vars, metas),
-        X,
+        study.data.cut(genes),
         data.Y,
         data.transform(Domain([], None, metas)).metas,
         attributes={**data.attributes, **hints, TREATED: asdict(study.treatment)},

@@ -1,7 +1,8 @@
 """Panel Size's results in sentences and tables."""
 
+from ...about import CITATION, SOFTWARE
 from ...core.validation.panel_size import SHUFFLES, SIZES, PanelSizes, interval
-from ...phrases import counted
+from ...phrases import counted, listed
 from ..common import wording
 from ..common.colors import swatch
 from ..common.grid import Column
@@ -35,16 +36,34 @@ def summary(found: PanelSizes, size: int) -> list[str]:
             "a low point of the curve makes its error look a little better than it "
             "will be."
         )
+    if errors := found.by_study(size):
+        each = listed((f"{name} {error:.0%} of {n}" for name, (error, n) in errors.items()), 12)
+        lines.insert(1, f"Each study was held out in turn. Errors: {each}.")
+    lines += wording.sample_sentences(found.study)
     if not beats_chance(found, size):
         lines.append(f"This is not clearly better than shuffled labels, which err {shuffled:.0%}.")
     return lines
+
+
+def gaps(found: PanelSizes) -> list[str]:
+    """What the estimate does not cover."""
+    classes, studies = found.nested.classes, found.study.studies
+    if studies and not found.folds.studies:
+        return [
+            "No study can be held out, since the others lack its classes. The error holds for "
+            "these studies only."
+        ]
+    untested = [label for label, n in zip(classes.labels, classes.sizes, strict=True) if not n]
+    if untested:
+        return [f"Left out of the error, since one study alone has enough: {listed(untested)}."]
+    return []
 
 
 def beats_chance(found: PanelSizes, size: int) -> bool:
     return found.estimate(size).interval[1] < 1 - 1 / len(found.study.classes.labels)
 
 
-def methods(found: PanelSizes, size: int, group: str) -> str:
+def methods(found: PanelSizes, size: int) -> str:
     study, recipe, estimate = found.study, found.recipe, found.estimate(size)
     classes = "; ".join(
         f"{c}, n = {n}" for c, n in zip(study.classes.labels, study.classes.sizes, strict=True)
@@ -58,23 +77,29 @@ def methods(found: PanelSizes, size: int, group: str) -> str:
             "Panel size was picked by the user from the cross-validation curve. Width and "
             "election were"
         )
+    scheme = f"stratified {len(found.folds)}-fold cross-validation"
+    if found.folds.studies:
+        scheme = f"holding out each of {len(found.folds)} studies in turn"
+    if study.groups:
+        scheme += f", grouped by {' and '.join(study.groups.by)}"
+    choosing = {
+        f"The lower of the scores with and without adjustment for {', '.join(covariates)} was "
+        "used.": covariates,
+        "Genes were picked greedily, passing over repeats of earlier picks.": recipe.diverse,
+        "The top-scoring genes were taken.": not recipe.diverse,
+        "Only genes highest in the class were eligible.": recipe.only_high,
+        "Only genes from a given list were eligible.": recipe.allowed is not None,
+    }
     sentences = [
-        f"Samples ({classes}) were classified from {study.data.shape[1]:,} genes by "
-        "Gaussian kernels (Orange3-GaussianKernels).",
-        wording.treatment_sentence(study.treatment) * (study.treatment.kind != "none"),
+        f"Samples ({classes}) were classified from {study.data.shape[1]:,} genes with "
+        f"{SOFTWARE}, which follows {CITATION}.",
+        wording.values_sentence(study),
         "Each gene was scored by the area of a class's kernel density above those of all "
         "other classes.",
-        f"The lower of the scores with and without adjustment for {', '.join(covariates)} was used."
-        * bool(covariates),
-        "Genes were picked greedily, passing over those correlated with earlier picks."
-        if recipe.diverse
-        else "The top-scoring genes were taken.",
-        "Only genes highest in the class were eligible." * recipe.only_high,
-        "Only genes from a given list were eligible." * (recipe.allowed is not None),
-        f"Error was estimated by stratified {found.folds.max() + 1}-fold cross-validation"
-        + f", grouped by {group}" * bool(group)
-        + ", with widths, scores and genes determined anew in every training set.",
-        f"{tuned} chosen in an inner loop over the remaining folds, as the simplest "
+        *(sentence for sentence, applies in choosing.items() if applies),
+        f"Error was estimated by {scheme}, with widths, scores and genes determined anew in "
+        "every training set.",
+        f"{tuned} chosen in an inner loop over the remaining samples, as the simplest "
         "setting within one standard error of the best.",
         f"The nested balanced error was {estimate.error:.1%} (approximate 95% Wilson "
         f"interval {low:.1%} to {high:.1%}), "
@@ -120,7 +145,7 @@ def gene_columns(
     labels, colors, n_folds = (
         found.study.classes.labels,
         found.study.notes.colors,
-        found.folds.max() + 1,
+        len(found.folds),
     )
     rows = []
     for label, counts in zip(labels, found.stability(found.best_at(size)), strict=True):
@@ -136,7 +161,7 @@ def gene_columns(
         ),
         Column(
             "Sent",
-            lambda i: "●" * (rows[i][:2] in sent),
+            lambda i: "●" if rows[i][:2] in sent else "",
             "In the final predictor, trained on all samples",
         ),
     ]

@@ -22,8 +22,9 @@ MAX_VOTE_ROWS = 250_000
 
 
 class Calls:
-    def __init__(self, result: Prediction, data: Table) -> None:
+    def __init__(self, result: Prediction, data: Table, pool_by: str = "") -> None:
         self.result, self.data = result, data
+        self.groups = result.by_group(texts(data, data.domain[pool_by])) if pool_by else None
         self.names = sample_names(data)
         self.classes = [str(label) for label in result.classes]
         pairs = zip(result.class_of[::-1], result.predictors[::-1], strict=True)

@@ -5,7 +5,8 @@ import importlib
 import os
 import warnings
 
-PARTS = ("accuracy", "transfer", "chance", "speed", "interface", "reading")
+ON_REAL_DATA = ("accuracy", "transfer", "several", "chance")
+PARTS = (*ON_REAL_DATA, "speed", "interface", "reading")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -17,4 +18,4 @@ if __name__ == "__main__":
     for part in arguments.parts or PARTS:
         print(f"\n## {part}")
         main = importlib.import_module(f"benchmarks.{part}").main
-        main(arguments.folder) if part in ("accuracy", "transfer", "chance") else main()
+        main(arguments.folder) if part in ON_REAL_DATA else main()

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 EXAMPLES = files("orangecontrib.gaussian_kernels.tutorials")
 TUMOURS = EXAMPLES / "710-predict-tumour-types.ows"
+STUDIES = EXAMPLES / "730-several-studies.ows"
 COMPARISON = EXAMPLES / "720-compare-and-validate.ows"
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from AnyQt.QtCore import QUrl
 from Orange.evaluation import CA
 
-from scripts.workflow import COMPARISON, TUMOURS, Workflow, orange, spin
+from scripts.workflow import COMPARISON, STUDIES, TUMOURS, Workflow, orange, spin
 
 from .test_released import EXPECTED, released
 from .widgets.helpers import held_run
@@ -88,6 +88,15 @@ def test_the_comparison_example_runs():
     }
     assert len(tested) == 3 and CA(tested["Gaussian kernels"])[0] > 0.9
     assert workflow.widgets["Class Predictors"].predictors().validation.error < 0.1
+    workflow.close()
+
+
+def test_the_example_of_several_studies_holds_each_out_and_calls_a_fourth():
+    with STUDIES.open("rb") as file:
+        workflow = opened(file)
+    assert len(workflow.widgets["Panel Size"].done.found.folds.studies) == 3
+    calls = workflow.widgets["Prediction"].calls
+    assert np.mean(calls.result.called & (calls.winners == calls.truth)) > 0.7
     workflow.close()
 
 

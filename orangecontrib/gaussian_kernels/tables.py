@@ -75,7 +75,8 @@ def annotation_variables(data: Table) -> list[Variable]:
 def covariate_names(data: Table, target: Variable | None) -> list[str]:
     """The annotations that can be controlled for."""
     others = (v for v in annotation_variables(data) if v.is_primitive() and v is not target)
-    return [v.name for v in others if v.is_continuous or len(v.values) > 1]
+    names = (v.name for v in others if v.is_continuous or len(v.values) > 1)
+    return [name for name in names if name != data.attributes.get(STUDY)]
 
 
 def groupings(data: Table | None, but: object = None) -> dict[str, str]:

@@ -6,6 +6,10 @@ from pathlib import Path
 EXAMPLES = {
     "example:khan-training": "Example: Khan training",
     "example:khan-test": "Example: Khan test",
+    "example:simulated-array": "Simulated: array study",
+    "example:simulated-rnaseq": "Simulated: RNA-seq study",
+    "example:simulated-beads": "Simulated: bead array study",
+    "example:simulated-new": "Simulated: new samples",
 }
 
 

@@ -39,6 +39,7 @@ class Drawing:
     ticks: Ticks
     line: float = np.nan
     classes: Sequence[int] | None = None  # those that have a curve, where some have none
+    span: tuple[float, ...] = ()  # values that the axis must hold, to match its neighbours'
 
     def outline(self, n_classes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         grid, some, second = self.curves.outline()
@@ -82,7 +83,7 @@ class CurvesItem(pg.GraphicsObject):
         if np.isfinite(drawing.line):
             line = pg.arrayToQPath(np.full(2, drawing.line), np.array([floor, 1.05]))
             self.strokes.append((line, pg.mkPen(PINK, width=2.5), Qt.NoBrush))
-        shown = np.r_[grid[[0, -1]], ticks.values[ticks.codes < 0], drawing.line]
+        shown = np.r_[grid[[0, -1]], ticks.values[ticks.codes < 0], drawing.line, drawing.span]
         low, high = np.nanmin(shown), np.nanmax(shown)
         self.prepareGeometryChange()
         self.bounds = QRectF(low, floor, high - low, 1.05 - floor).adjusted(
@@ -103,7 +104,7 @@ class CurvesItem(pg.GraphicsObject):
         code = -1 if y > 0 else max(int((-0.02 - y) // self.lane), 0)
         near = np.flatnonzero((ticks.codes == code) & (np.abs(ticks.values - x) <= reach))
         names = [f"{ticks.name(tick)}: {ticks.values[tick]:.4g}" for tick in near[:8]]
-        return names + [f"and {len(near) - 8:,} more"] * (len(near) > 8)
+        return [*names, f"and {len(near) - 8:,} more"] if len(near) > 8 else names
 
     def boundingRect(self) -> QRectF:
         return self.bounds
@@ -277,4 +278,5 @@ def drawings_by_study(study: Study, width: Width, gene: int, scored: int) -> lis
             shown = replace(ticks, values=np.where(own, ticks.values, np.nan))
             present = np.unique(classes.codes[own]).tolist()
             drawings.append(Drawing(title, curves, scored, shown, classes=present))
-    return drawings[:MOST_CHARTS]
+    span = tuple(whole.curves.outline()[0][[0, -1]])
+    return [replace(drawing, span=span) for drawing in drawings[:MOST_CHARTS]]

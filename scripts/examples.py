@@ -1,0 +1,46 @@
+"""Write the simulated example data: python -m scripts.examples"""
+
+import gzip
+from dataclasses import replace
+
+import numpy as np
+
+from orangecontrib.gaussian_kernels import core
+from orangecontrib.gaussian_kernels.core.simulation import Simulated
+from orangecontrib.gaussian_kernels.datasets import example_path
+
+TYPES = {"A": "Type A", "B": "Type B", "C": "Type C"}
+
+
+def patients(seed: int, **sizes: int) -> Simulated:
+    options = {"classes": 3, "genes": 600, "markers": {"high": 90, "low": 30}, "programs": 5}
+    return core.simulate(seed=seed, effect=2.5, noise=0.5, **options).cohort(**sizes)
+
+
+def write(key: str, made: Simulated, prefix: str, decimals: int = 2) -> None:
+    names = [f"{prefix}-{number + 1:02}" for number in range(len(made.y))]
+    rows = [
+        ["#1.3"],
+        [len(made.genes), len(names), 0, 1],
+        ["id", *names],
+        ["Class", *map(TYPES.get, made.y)],
+        *(
+            [g, *(f"{v:.{decimals}f}" for v in x)]
+            for g, x in zip(made.genes, made.X.T, strict=True)
+        ),
+    ]
+    text = "".join("\t".join(map(str, row)) + "\n" for row in rows)
+    example_path(f"example:{key}").write_bytes(gzip.compress(text.encode(), mtime=0))
+
+
+def main() -> None:
+    write("simulated-array", patients(1, A=16, B=12, C=8).on_platform(1, dead=0.15), "array")
+    counted = patients(2, A=8, B=10, C=14).on_platform(2, dead=0.15)
+    counts = np.random.default_rng(0).poisson(4 * 2**counted.X)
+    write("simulated-rnaseq", replace(counted, X=counts), "seq", 0)
+    write("simulated-beads", patients(3, A=12, B=12).on_platform(3, dead=0.15), "bead")
+    write("simulated-new", patients(4, A=6, B=6, C=6).on_platform(4, dead=0.15), "new")
+
+
+if __name__ == "__main__":
+    main()

@@ -41,6 +41,7 @@ setup(
         "Orange3>=3.40",
         "numpy>=2.0",
         "scipy>=1.13",
+        "matplotlib>=3.7",
         "pandas>=2.2",
         "openpyxl>=3.1",
         "xlrd>=2",

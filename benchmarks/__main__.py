@@ -5,7 +5,7 @@ import importlib
 import os
 import warnings
 
-ON_REAL_DATA = ("accuracy", "transfer", "several", "chance")
+ON_REAL_DATA = ("accuracy", "transfer", "several", "assay", "chance")
 PARTS = (*ON_REAL_DATA, "speed", "interface", "reading")
 
 if __name__ == "__main__":

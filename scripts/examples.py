@@ -8,6 +8,9 @@ import numpy as np
 from orangecontrib.gaussian_kernels import core
 from orangecontrib.gaussian_kernels.core.simulation import Simulated
 from orangecontrib.gaussian_kernels.datasets import example_path
+from orangecontrib.gaussian_kernels.files import read_expression
+from orangecontrib.gaussian_kernels.joining import joined_table
+from orangecontrib.gaussian_kernels.learner import GaussianKernelsLearner
 
 TYPES = {"A": "Type A", "B": "Type B", "C": "Type C"}
 
@@ -17,13 +20,13 @@ def patients(seed: int, **sizes: int) -> Simulated:
     return core.simulate(seed=seed, effect=2.5, noise=0.5, **options).cohort(**sizes)
 
 
-def write(key: str, made: Simulated, prefix: str, decimals: int = 2) -> None:
+def write(key: str, made: Simulated, prefix: str, decimals: int = 2, classes: bool = True) -> None:
     names = [f"{prefix}-{number + 1:02}" for number in range(len(made.y))]
     rows = [
         ["#1.3"],
-        [len(made.genes), len(names), 0, 1],
+        [len(made.genes), len(names), 0, int(classes)],
         ["id", *names],
-        ["Class", *map(TYPES.get, made.y)],
+        *([["Class", *map(TYPES.get, made.y)]] if classes else []),
         *(
             [g, *(f"{v:.{decimals}f}" for v in x)]
             for g, x in zip(made.genes, made.X.T, strict=True)
@@ -33,6 +36,24 @@ def write(key: str, made: Simulated, prefix: str, decimals: int = 2) -> None:
     example_path(f"example:{key}").write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
+def as_cycles(made: Simulated, genes: list[str], seed: int) -> Simulated:
+    """Each sample has an amount of RNA of its own, and the run ends after 40 cycles."""
+    rna = np.random.default_rng(seed).normal(size=(len(made.y), 1))
+    values = made.on_platform(5).X[:, [made.genes.index(gene) for gene in genes]]
+    return replace(made, X=np.minimum(36 - 1.25 * values + rna, 40), genes=genes)
+
+
+def write_assay() -> None:
+    """For the ten best genes of each class, which hold those of any smaller panel."""
+    keys = ("array", "rnaseq", "beads")
+    tables = [read_expression(example_path(f"example:simulated-{key}")) for key in keys]
+    genes = GaussianKernelsLearner(10)(joined_table(tables, None, "auto")).predictors.assay_genes
+    write("simulated-qpcr-batch", as_cycles(patients(5, A=8, B=8, C=8), genes, 1), "batch")
+    later = as_cycles(patients(6, A=1, B=1, C=1), genes, 2)
+    later.X[2] = np.minimum(later.X[2] + 14, 40)  # its RNA was lost
+    write("simulated-qpcr-patients", later, "patient", classes=False)
+
+
 def main() -> None:
     write("simulated-array", patients(1, A=16, B=12, C=8).on_platform(1, dead=0.15), "array")
     counted = patients(2, A=8, B=10, C=14).on_platform(2, dead=0.15)
@@ -40,6 +61,7 @@ def main() -> None:
     write("simulated-rnaseq", replace(counted, X=counts), "seq", 0)
     write("simulated-beads", patients(3, A=12, B=12).on_platform(3, dead=0.15), "bead")
     write("simulated-new", patients(4, A=6, B=6, C=6).on_platform(4, dead=0.15), "new")
+    write_assay()
 
 
 if __name__ == "__main__":

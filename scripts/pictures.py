@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .workflow import COMPARISON, TUMOURS, Workflow, orange, spin
+from .workflow import BENCH, COMPARISON, TUMOURS, Workflow, orange, spin
 
 
 def save(widget: Any, path: Path) -> None:
@@ -22,10 +22,26 @@ def save_canvas(workflow: Workflow, path: Path) -> None:
     editor = SchemeEditWidget()
     editor.setRegistry(orange()[2])
     editor.setScheme(workflow.scheme)
-    editor.resize(760, 440)
+    editor.resize(800, 490)
     editor.show()
     spin(lambda: True)
     editor.view().viewport().grab().save(str(path))
+
+
+def draw_bench(folder: Path) -> None:
+    from orangecontrib.gaussian_kernels.widgets.common import paper
+    from orangecontrib.gaussian_kernels.widgets.prediction.page import patient_page
+
+    with BENCH.open("rb") as file:
+        bench = Workflow(file)
+    predictors, calls = bench.widgets["Class Predictors"], bench.widgets["Patients"].calls
+    spin(lambda: predictors.lister.task is None)
+    predictors.tabs.setCurrentIndex(1)
+    save(predictors, folder / "panel.png")
+    save(bench.widgets["Calibrate"], folder / "calibrate.png")
+    paper.save(lambda: patient_page(calls, 0), folder / "page.png", dots_per_inch=90)
+    save_canvas(bench, folder / "bench-workflow.png")
+    bench.close()
 
 
 def main(folder: str = "doc/images", theme: str = "light") -> None:
@@ -55,6 +71,7 @@ def main(folder: str = "doc/images", theme: str = "light") -> None:
     save_canvas(tumours, Path(folder, "workflow.png"))
     tumours.close()
     comparison.close()
+    draw_bench(Path(folder))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 EXAMPLES = files("orangecontrib.gaussian_kernels.tutorials")
 TUMOURS = EXAMPLES / "710-predict-tumour-types.ows"
 STUDIES = EXAMPLES / "730-several-studies.ows"
+BENCH = EXAMPLES / "740-bench-and-patient.ows"
 COMPARISON = EXAMPLES / "720-compare-and-validate.ows"
 
 
@@ -80,7 +81,7 @@ def main() -> None:
 
     prediction = workflow.widgets["Prediction"]
     model = prediction.grid.model()
-    columns = model.columns[:6]
+    columns = model.columns[:5]
     rows = [[c.title for c in columns], *([c.text(item) for c in columns] for item in model.items)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

@@ -25,7 +25,14 @@ LAYERS = [
         "old_models",
         "learner",
     ),
-    *("widgets", "widgets.common", "widgets.expression", "widgets.kernels", "widgets.predictors"),
+    *(
+        "widgets",
+        "widgets.common",
+        "widgets.figures",
+        "widgets.expression",
+        "widgets.kernels",
+        "widgets.predictors",
+    ),
     *("widgets.prediction", "widgets.panel_size", "widgets.ow"),
 ]
 QT = {"AnyQt", "pyqtgraph", "orangewidget", "orangecanvas"}

@@ -12,7 +12,7 @@ import numpy as np
 from AnyQt.QtCore import QUrl
 from Orange.evaluation import CA
 
-from scripts.workflow import COMPARISON, STUDIES, TUMOURS, Workflow, orange, spin
+from scripts.workflow import BENCH, COMPARISON, STUDIES, TUMOURS, Workflow, orange, spin
 
 from .test_released import EXPECTED, released
 from .widgets.helpers import held_run
@@ -97,6 +97,16 @@ def test_the_example_of_several_studies_holds_each_out_and_calls_a_fourth():
     assert len(workflow.widgets["Panel Size"].done.found.folds.studies) == 3
     calls = workflow.widgets["Prediction"].calls
     assert np.mean(calls.result.called & (calls.winners == calls.truth)) > 0.7
+    workflow.close()
+
+
+def test_the_bench_example_calls_two_patients_and_withholds_the_failed_one():
+    with BENCH.open("rb") as file:
+        workflow = opened(file)
+    result = workflow.widgets["Patients"].calls.result
+    assert result.winner[:2].tolist() == ["Type A", "Type B"]
+    assert result.reason.tolist() == ["", "", "its reference genes failed"]
+    assert result.predictors[0].validation and (result.cast == 5).all()
     workflow.close()
 
 

@@ -21,8 +21,10 @@ from .tables import (
     TREATED,
     annotation_variables,
     gene_columns,
+    kind_of,
     sample_names,
     texts,
+    treated_values,
     treatment_of,
 )
 
@@ -72,8 +74,8 @@ def joined_table(
             raise ValueError(f"'{name}' has no class. Pick one in Expression Data.")
         X, own = gene_columns(table)
         treated = treatment_of(table)
-        if treated is None or (treated.kind == "none" and values != "auto"):
-            X = Treatment.of(X, values).apply(X)
+        if treated is None or (not treated.changes_values and values != "auto"):
+            X = treated_values(X, own, kind_of(table, values))[0]
         places, columns = _places(genes, own, X)
         if genes and np.sum(places < len(genes)) <= _FEWEST_SHARED * min(len(genes), len(own)):
             raise ValueError(

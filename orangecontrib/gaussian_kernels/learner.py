@@ -136,6 +136,7 @@ class GaussianKernelsLearner(Learner):
         class_name: str | None = None,
         preprocessors: Any = None,
         *,
+        reference_genes: Sequence[str] | None = None,
         studies: str | None = None,
         patients: str | None = None,
         same_classes: Mapping[str, str] | None = None,
@@ -151,6 +152,7 @@ class GaussianKernelsLearner(Learner):
         self.allowed, self.left_out = allowed, left_out
         self.covariates = (covariates,) if isinstance(covariates, str) else covariates
         self.values, self.class_name = values, class_name
+        self.reference_genes = reference_genes
         self.studies, self.patients = studies, patients
         self.same_classes, self.new_genes = same_classes or {}, new_genes
 
@@ -164,6 +166,7 @@ class GaussianKernelsLearner(Learner):
             self.studies,
             self.patients,
             self.same_classes,
+            self.reference_genes,
         )
 
     def recipe(self, study: Study) -> Recipe:

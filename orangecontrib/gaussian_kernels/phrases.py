@@ -1,6 +1,9 @@
 """Small pieces of the messages that every layer above the core writes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import takewhile
+
+from .core.genes.spelling import PROBE, SYMBOL
 
 
 def counted(number: int, noun: str) -> str:
@@ -9,6 +12,24 @@ def counted(number: int, noun: str) -> str:
 
 def shorten(text: str, length: int = 60) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def abridged(name: object, length: int = 16) -> str:
+    """Cut in the middle, since the names of related classes often differ only at their end."""
+    text, start = str(name), length // 2
+    return text if len(text) <= length else f"{text[:start]}…{text[start + 1 - length :]}"
+
+
+def brief(names: Iterable[object], length: int = 16) -> list[str]:
+    """Long names of classes lose the words that they all start with, or else their middles."""
+    texts = list(map(str, names))
+    columns = zip(*(text.split(" ")[:-1] for text in texts), strict=False)
+    start = sum(len(words[0]) + 1 for words in takewhile(lambda w: len(set(w)) == 1, columns))
+    if start > 3 and len(set(texts)) > 1 and max(map(len, texts)) > length:
+        cut = [shorten(f"…{text[start:]}", length) for text in texts]
+        if len(set(cut)) == len(set(texts)):
+            return cut
+    return [abridged(text, length) for text in texts]
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:
@@ -20,3 +41,12 @@ def listed(items: Iterable[object], most: int = 8) -> str:
 def probability(chance: float) -> str:
     """No call is certain."""
     return "over 99%" if chance >= 0.995 else "under 1%" if chance < 0.005 else f"{chance:.0%}"
+
+
+def description(annotations: Mapping[str, object]) -> str:
+    # With a probe, the name holds the symbol already.
+    symbol = [annotations[SYMBOL]] if SYMBOL in annotations and PROBE not in annotations else []
+    for key, text in annotations.items():
+        if str(key).casefold() in ("description", "gene title", "title"):
+            return ": ".join(map(str, [*symbol, text]))
+    return "; ".join([str(text) for key, text in annotations.items() if key != PROBE][:3])

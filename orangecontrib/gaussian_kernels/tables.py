@@ -1,21 +1,27 @@
 """Orange's tables, to and from the core."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
-from Orange.data import ContinuousVariable, DiscreteVariable, Table, Variable
+import scipy.sparse as sp
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
 
 from .core import Prediction, PredictorSet, Study, Treatment
 from .core.data.expression import as_matrix
 from .core.data.groups import is_patient
+from .core.data.treatment import MOST_IN_ASSAY, has_size_of_ct
+from .core.genes import assays
+from .core.genes.resolver import Resolver
 from .core.scoring.study import Notes
 
 # Key in Table.attributes: the treatment that the table's values have already had.
 TREATED = "Gaussian Kernels treatment"
 # Key in Table.attributes: what the file itself said that its values are.
 KIND_OF_VALUES = "Gaussian Kernels values"
+# Key in Table.attributes: the reference genes that the user named.
+REFERENCE_GENES = "Gaussian Kernels reference genes"
 # Key in Table.attributes: the annotation that names the study, where tables were joined.
 STUDY = "Gaussian Kernels study"
 # Key in a gene's attributes: its name in the file, where the variable had to be renamed.
@@ -25,16 +31,47 @@ MAX_ANNOTATIONS = 20  # of samples, kept for the details view
 MAX_MAPPING_COLUMNS = 20
 
 
-def treated_table(data: Table, treatment: Treatment) -> Table:
-    """The table with its values treated, marked so that no widget treats them again."""
-    return Table.from_numpy(
-        data.domain,
-        treatment.apply(data.X),
+def treated_table(
+    data: Table, kind: Any = "auto", reference_genes: Sequence[str] | None = None
+) -> tuple[Table, np.ndarray]:
+    """A table of genes alone with its values treated, marked so that no widget treats them again,
+    and marks for the samples whose reference genes failed."""
+    X, genes = gene_columns(data) if data.domain.attributes else (data.X, [])
+    treatment, failed = Treatment(), np.zeros(len(data), dtype=bool)
+    if genes:
+        X, treatment, failed = treated_values(X, genes, kind_of(data, kind), reference_genes)
+    same, domain = len(genes) == data.X.shape[1], data.domain
+    marks = {key: mark for key, mark in data.attributes.items() if key != KIND_OF_VALUES}
+    marks[TREATED] = asdict(treatment)
+    if kind == "none" and not sp.issparse(X) and has_size_of_ct(X[:100]):
+        marks[KIND_OF_VALUES] = kind  # or Prediction would go on asking
+    if reference_genes is not None:
+        marks[REFERENCE_GENES] = list(reference_genes)
+    table = Table.from_numpy(
+        domain if same else Domain(genes, domain.class_vars, domain.metas),
+        X,
         data.Y,
         data.metas,
-        attributes={**data.attributes, TREATED: asdict(treatment)},
+        attributes=marks,
         ids=data.ids,
     )
+    return table, failed
+
+
+def treated_values(
+    X: Any, genes: list[Variable], kind: Any, reference_genes: Sequence[str] | None = None
+) -> tuple[Any, Treatment, np.ndarray]:
+    data, failed = assays.treated(X, _resolver(genes), kind, reference_genes)
+    return data.treatment.apply(X, data.factors), data.treatment, failed
+
+
+def _resolver(genes: Sequence[Variable]) -> Resolver:
+    return Resolver([gene.name for gene in genes], [gene.attributes for gene in genes])
+
+
+def kind_of(data: Table, chosen: Any = "auto") -> Any:
+    """The user's choice, or else the file's own word."""
+    return data.attributes.get(KIND_OF_VALUES, chosen) if chosen == "auto" else chosen
 
 
 def treatment_of(data: Table) -> Treatment | None:
@@ -48,21 +85,22 @@ def _only_genes(data: Table) -> bool:
 
 
 def gene_columns(data: Table, without: Collection[str] = ()) -> tuple[Any, list[Variable]]:
-    """The numeric features' values and variables."""
-    variables = data.domain.attributes
+    """The numeric features' values and variables, without an assay's control probes."""
+    X, variables = data.X, list(data.domain.attributes)
     if not len(data):
         raise ValueError("The data have no samples.")
-    if _only_genes(data) and not without:
-        return data.X, list(variables)
-    columns = [
-        i
-        for i, v in enumerate(variables)
-        if v.is_continuous and not v.is_time and v.name not in without
-    ]
-    if not columns:
-        raise ValueError("The data have no numeric features, so there are no genes.")
-    X = data.X if len(columns) == len(variables) else as_matrix(data.X)[:, columns]
-    return X, [variables[column] for column in columns]
+    if without or not _only_genes(data):
+        numeric = (v.is_continuous and not v.is_time and v.name not in without for v in variables)
+        columns = [column for column, is_gene in enumerate(numeric) if is_gene]
+        if not columns:
+            raise ValueError("The data have no numeric features, so there are no genes.")
+        X = X if len(columns) == len(variables) else as_matrix(X)[:, columns]
+        variables = [variables[column] for column in columns]
+    if len(variables) <= MOST_IN_ASSAY:
+        names, annotations = [v.name for v in variables], [v.attributes for v in variables]
+        X, names, _ = assays.without_controls(X, names, annotations)
+        variables = [data.domain[name] for name in names]
+    return X, variables
 
 
 def annotation_variables(data: Table) -> list[Variable]:
@@ -125,6 +163,7 @@ class Design:
     studies: str | None = None
     patients: str | None = None
     same_classes: Mapping[str, str] = field(default_factory=dict)  # a class, and the one it joins
+    reference_genes: Sequence[str] | None = None
 
 
 def study_of(data: Table, design: Design) -> Study:
@@ -155,7 +194,8 @@ def study_of(data: Table, design: Design) -> Study:
         X,
         joined_classes(texts(data, variable), design.same_classes),
         [gene.name for gene in genes],
-        values="none" if STUDY in data.attributes else design.values,
+        values="none" if STUDY in data.attributes else kind_of(data, design.values),
+        reference_genes=design.reference_genes,
         treated=treatment_of(data),
         classes=set(variable.values) - set(design.left_out),
         covariates=covariates,
@@ -192,9 +232,20 @@ def predict_table(
         [gene.name for gene in genes],
         annotations=[gene.attributes for gene in genes],
         mapping=None if mapping is None else _mapping_rows(mapping),
+        values=kind_of(data),
+        reference_genes=_own_reference(data),
         treated=treatment_of(data),
         **options,
     )
+
+
+def _own_reference(data: Table) -> list[str] | None:
+    """Where a widget has since cut those genes away, the values keep what they did."""
+    names, treatment = data.attributes.get(REFERENCE_GENES), treatment_of(data)
+    if names and treatment:
+        resolver = _resolver(data.domain.attributes)
+        return names if all(match.columns for match in resolver.match(names)) else []
+    return names
 
 
 def _refuse_genes_in_rows(predictors: PredictorSet, data: Table) -> None:

@@ -64,7 +64,7 @@ def test_read_alone_no_call_depends_on_the_cohort():
 def test_a_changed_scale_is_converted(change, rows, align):
     result = LARGE.predict(change(NEW.X[rows]), NEW.genes, align=align)
     assert not alignment(result).cohort
-    assert alignment(result).conversion.inverted == (change(1.0) > change(2.0))
+    assert alignment(result).conversion.guessed == (change(1.0) > change(2.0))
     assert_array_equal(result.winner, NEW.y[rows])
     assert result.called.mean() > 0.8
 
@@ -220,7 +220,7 @@ def test_ratios_that_oppose_the_profile_a_little_are_not_flipped():
     profile = OLD.X.mean(axis=0)
     offsets = np.random.default_rng(0).normal(size=600) - 0.17 * (profile - 8)
     result = LARGE.predict(NEW.X - profile + offsets, NEW.genes)
-    assert not alignment(result).conversion.inverted and np.mean(result.winner == NEW.y) > 0.9
+    assert not alignment(result).conversion.guessed and np.mean(result.winner == NEW.y) > 0.9
 
 
 def test_a_cohort_has_little_say_unless_it_shows_classes_of_its_own():

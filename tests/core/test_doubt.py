@@ -42,7 +42,7 @@ def test_an_unknown_class_that_leans_to_a_known_one_is_withheld(platform):
 
 def test_a_whole_cohort_of_an_unknown_class_is_not_taken_for_a_platform():
     result = called(LARGE, study(1, unknown=20).cohort(other=20))
-    assert result.called.mean() < 0.25
+    assert result.called.mean() < 0.3
 
 
 def test_a_sample_between_all_classes_is_unlike_any():

@@ -78,7 +78,7 @@ def test_by_default_no_profile_can_be_read_from_a_file():
     for gene in loaded[0].genes:
         in_class = np.diff(gene.curves.codes) == 0
         assert gene.values is None and np.all(np.diff(gene.curves.centres)[in_class] >= 0)
-    assert loaded[0].training.reference.summaries.axes.shape[1] <= (18 - 3) // 2
+    assert loaded[0].training.landmarks.summaries.axes.shape[1] <= (18 - 3) // 2
 
 
 def test_what_is_too_large_to_load_is_not_saved(tmp_path):

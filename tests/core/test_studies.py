@@ -65,7 +65,7 @@ def test_the_drift_of_a_gene_is_kept():
     saved = core.PredictorSet([trainer.predictor("A", "A", ["gene0", "gene3"])]).to_json()
     (predictor,) = core.PredictorSet.from_json(saved)
     table = np.array([gene.summary for gene in predictor.genes])
-    assert predictor.training.reference.summaries.like(table).drift == pytest.approx(
+    assert predictor.training.landmarks.summaries.like(table).drift == pytest.approx(
         [3, 0], abs=0.5
     )
 

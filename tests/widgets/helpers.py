@@ -23,6 +23,7 @@ from orangewidget.utils.signals import LazyValue
 
 from orangecontrib.gaussian_kernels.core import simulate
 from orangecontrib.gaussian_kernels.learner import GaussianKernelsLearner
+from orangecontrib.gaussian_kernels.widgets.common.side_task import SideTask
 
 ODD_NAMES = ["<b>x</b>", "=1+1", "β-catenin"]
 
@@ -123,10 +124,8 @@ def edit(grid, row, value):
 
 
 def busy(widget):
-    side, timer = getattr(widget, "shuffler", None), getattr(widget, "drag_timer", None)
-    return bool(
-        getattr(widget, "task", None) or (side and side.task) or (timer and timer.isActive())
-    )
+    workers, timer = [widget, *widget.findChildren(SideTask)], getattr(widget, "drag_timer", None)
+    return any(getattr(one, "task", None) for one in workers) or bool(timer and timer.isActive())
 
 
 @contextmanager

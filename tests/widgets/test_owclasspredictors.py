@@ -143,6 +143,7 @@ class TestClassPredictors(helpers.Bench):
             self.widget.names_box.setChecked(ticked)
             with patch.object(QFileDialog, "getSaveFileName", lambda *_: (str(self.path), "")):
                 self.widget.save_button.click()
+                self.settle()
             self.assertEqual("patient0" in self.path.read_text(encoding="utf-8"), ticked)
             self.assertEqual("patient0" in repr(self.saved()), ticked)
         self.assertEqual(panels(load(self.path)), self.sent())
@@ -151,6 +152,7 @@ class TestClassPredictors(helpers.Bench):
     def test_a_failed_load_or_save_keeps_the_list_and_the_file(self):
         self.give("predictors", trained(samples()), 1)
         self.widget.save(str(self.path))
+        self.settle()
         before, text, bad = self.sent(), self.path.read_text(), self.folder / "bad.json"
         for content, cause in [
             (None, "No such file"),
@@ -166,6 +168,7 @@ class TestClassPredictors(helpers.Bench):
         edit(self.widget.grid, 0, "mine")
         with patch("os.fsync", side_effect=OSError(errno.ENOSPC, "No space left on device")):
             self.widget.save(str(self.path))
+            self.settle()
         self.assertIn("was not saved. No space", self.said("Error"))
         self.assertEqual((self.path.read_text(), len(self.sent())), (text, 3))
 
@@ -193,6 +196,7 @@ class TestClassPredictors(helpers.Bench):
         self.give("predictors", trained(samples()), 1)
         with patch.object(QFileDialog, "getSaveFileName", lambda *_: (str(self.folder / "p"), "")):
             self.widget.save_button.click()
+            self.settle()
         self.assertEqual(len(load(self.folder / "p.json")), 3)
 
     def test_validation_reaches_the_file_and_ends_at_an_edit(self):
@@ -207,11 +211,13 @@ class TestClassPredictors(helpers.Bench):
         ):
             act()
             self.widget.save(str(self.path))
+            self.settle()
             self.assertIsNone(load(self.path).validation)
             self.assertNotIn("Expected error", self.widget.summary.text())
             self.widget.undo()
             self.assertIn("Expected error", self.widget.summary.text())
         self.widget.save(str(self.path))
+        self.settle()
         other = self.create_widget(OWClassPredictors)
         other.load(str(self.path))
         self.assertIn("Expected error", self.reopened(other).summary.text())

@@ -17,7 +17,6 @@ from Orange.widgets.tests import base
 from orangecanvas.styles import breeze_dark
 
 from orangecontrib.gaussian_kernels.tables import TREATED
-from orangecontrib.gaussian_kernels.widgets.common import tasks
 from orangecontrib.gaussian_kernels.widgets.expression import loading as expression_loading
 from orangecontrib.gaussian_kernels.widgets.owexpressiondata import DropHandler, OWExpressionData
 
@@ -114,7 +113,7 @@ class TestExpressionData(base.WidgetTest):
         self.assertTrue(self.choose(self.widget.files.treatment, "none").is_sparse())
         self.assertEqual(self.widget.preview.model().index(0, 2).data(), "1.5")
         self.assertIsNone(self.choose(self.widget.files.treatment, "intensities"))
-        self.assertIn("no intensities", self.said())
+        self.assertIn("no such values", self.said())
 
     def test_a_bad_file_leaves_nothing_of_the_last(self):
         self.open(TSV)
@@ -144,7 +143,7 @@ class TestExpressionData(base.WidgetTest):
             with self.assertRaises(tasks.Cancelled):
                 progress(0.5)
             stopped.set()
-            raise tasks.Cancelled
+            raise side_task.Cancelled
 
         with patch.object(expression_loading, "read_matrix", slow):
             self.widget.files.reload.click()

@@ -10,7 +10,7 @@ from AnyQt.QtWidgets import QInputDialog, QPushButton
 from numpy.testing import assert_allclose, assert_array_equal
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 
-from orangecontrib.gaussian_kernels.core import Treatment, area_scores
+from orangecontrib.gaussian_kernels.core import area_scores
 from orangecontrib.gaussian_kernels.tables import treated_table
 from orangecontrib.gaussian_kernels.widgets.owgaussiankernels import OWGaussianKernels
 
@@ -277,7 +277,7 @@ class TestGaussianKernels(helpers.Bench):
         helpers.pick(self.widget.panel.values, "amounts")
         self.settle()
         self.assertIn("look logged already", self.said("Warning"))
-        logged = treated_table(helpers.changed(self.data, X=2**self.data.X), Treatment("amounts"))
+        logged, _ = treated_table(helpers.changed(self.data, X=2**self.data.X), "amounts")
         self.give("data", logged)
         self.widget.select_genes(["gene0"])
         assert_allclose(self.out("selected").X, logged.X[:, :1])

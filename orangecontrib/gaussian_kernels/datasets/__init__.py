@@ -10,6 +10,8 @@ EXAMPLES = {
     "example:simulated-rnaseq": "Simulated: RNA-seq study",
     "example:simulated-beads": "Simulated: bead array study",
     "example:simulated-new": "Simulated: new samples",
+    "example:simulated-qpcr-batch": "Simulated: qPCR batch",
+    "example:simulated-qpcr-patients": "Simulated: qPCR patients",
 }
 
 

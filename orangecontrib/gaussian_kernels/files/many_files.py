@@ -86,7 +86,7 @@ def read_files(paths: Sequence[Path], options: Options, progress: Progress) -> M
         annotations,
         remarks,
         measure=parts[0].measure,
-        is_ct=parts[0].is_ct,
+        kind=parts[0].kind,
     )
 
 

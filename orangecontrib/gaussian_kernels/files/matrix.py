@@ -73,7 +73,7 @@ class Matrix:
     part: Pick = field(default_factory=Pick)
     glimpse: Glimpse | None = None
     class_name: str | None = None  # where the file itself says which annotation that is
-    is_ct: bool = False
+    kind: str = ""  # of the values, where the file shows it: "ct" or "delta_ct"
 
     def turn(self) -> None:
         """Take the samples for the genes."""

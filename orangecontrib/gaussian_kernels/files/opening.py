@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-from ..core.data.treatment import CT_RANGE
+from ..core.data.treatment import LAST_CYCLE, has_size_of_ct
 from ..core.genes.spelling import DATE
 from ..core.threads import Progress, no_progress
 from ..phrases import counted, listed
@@ -17,6 +17,7 @@ from .many_files import read_files, read_folder
 from .matrix import Matrix, Options, annotate
 from .one_file import read_file
 from .samples.names import short_names
+from .vocabulary import kind_of_measure
 
 
 def read_matrix(
@@ -35,6 +36,7 @@ def read_matrix(
             )
         _check_samples(matrix)
         _check_genes(matrix)
+        matrix.kind = matrix.kind or kind_of_measure(matrix.measure.taken)
         _check_values(matrix)
     return matrix
 
@@ -84,7 +86,9 @@ def _check_values(matrix: Matrix) -> None:
 def _fill_undetected(matrix: Matrix, values: np.ndarray, undetected: np.ndarray) -> None:
     """Such a gene was measured and is low: it has the last cycle, or among other values a zero."""
     known = values[~undetected & np.isfinite(values)]
-    matrix.is_ct = matrix.is_ct or not len(known) or CT_RANGE[0] < np.median(known) < CT_RANGE[1]
-    values[undetected] = low = np.ceil(known.max(initial=CT_RANGE[1])) if matrix.is_ct else 0
+    if not matrix.kind and (not len(known) or has_size_of_ct(known)):
+        matrix.kind = "ct"
+    lowest = {"ct": np.ceil(known.max(initial=LAST_CYCLE)), "delta_ct": known.max(initial=0) + 1}
+    values[undetected] = low = lowest.get(matrix.kind, 0)
     count = counted(int(undetected.sum()), "value")
     matrix.remarks.notes.append(f"Not detected, and so set to {low:g}: {count}.")

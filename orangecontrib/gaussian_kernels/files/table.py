@@ -140,8 +140,8 @@ def _table(matrix: Matrix, annotations: Annotations, chosen: ClassChoice | None)
         metas[:, index] = column
     domain = Domain(genes, class_var, [variable for variable, _ in columns])
     table = Table.from_numpy(domain, matrix.values, None if y is None else np.array(y), metas)
-    if matrix.is_ct:
-        table.attributes[KIND_OF_VALUES] = "ct"
+    if matrix.kind:
+        table.attributes[KIND_OF_VALUES] = matrix.kind
     return table
 
 

@@ -80,10 +80,12 @@ SAMPLE_ANNOTATION = _any_of(
     n(unmapped|multimapping|nofeature|ambiguous)"""
 )
 CT = _any_of("c[tqpт] crt c[tq](mean|value) meanc[tq]")
+_DELTA_CT = _any_of("(delta|[dδ]){1,2}c[tqpт](mean|value)? mean(delta|[dδ]){1,2}c[tq]")
 # Measures of expression, in order of preference.
 _MEASURES = (
     "c[tqpт] crt",
     CT.pattern,
+    _DELTA_CT.pattern,
     "lfq(intensity)?",
     "(avg|mean)?signal",
     "tpm",
@@ -120,6 +122,11 @@ SAMPLE_NAME = re.compile(
 
 def is_a(pattern: re.Pattern[str], name: str) -> bool:
     return pattern.fullmatch(key(name)) is not None
+
+
+def kind_of_measure(name: str) -> str:
+    name = name.replace("∆", "δ")  # the sign for an increment is no letter
+    return "ct" if is_a(CT, name) else "delta_ct" if is_a(_DELTA_CT, name) else ""
 
 
 def measure_rank(name: str) -> int:

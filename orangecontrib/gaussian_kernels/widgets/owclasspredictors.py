@@ -1,33 +1,44 @@
 """The Class Predictors widget."""
 
+from collections.abc import Callable
+from functools import cache, partial
 from html import escape
 from pathlib import Path
 from typing import Any
 
 from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtGui import QIcon, QKeySequence
-from AnyQt.QtWidgets import QAction, QCheckBox, QFileDialog, QWidget
+from AnyQt.QtWidgets import QAction, QCheckBox, QFileDialog, QTabWidget, QWidget
 from Orange.base import Model
+from Orange.data import Table
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg, MultiInput, Output, OWWidget
+from orangewidget.utils.signals import LazyValue
 
 from ..core import Predictor, PredictorSet, load
+from ..findings import carried_validation
 from ..learner import GaussianKernelsModel
-from ..phrases import listed
+from ..phrases import counted, listed
 from . import icon_path
-from .common import wording
+from .common import spreadsheets
 from .common.colors import RED, color_of, swatch
 from .common.controls import button, note, row, split
 from .common.grid import Column, Grid
 from .common.markup import as_message
-from .common.offer import pack, unpack
+from .common.offer import is_current, pack, unpack
+from .common.paper import Draw
+from .common.saving import PREDICTOR_FILES, SavingWidget
+from .common.side_task import SideTask
+from .figures.curves import curves_figure, panel_figure
+from .figures.heat_map import training_heat_map
+from .predictors.assay import Assay
 from .predictors.details import Details
 from .predictors.shelf import Edits, Entry, Shelf
 
 FILE_FILTER = "Predictors (*.json);;All files (*)"
 
 
-class OWClassPredictors(OWWidget):
+class OWClassPredictors(SavingWidget):
     name = "Class Predictors"
     description = "Keep, edit, save and load class predictors."
     icon = icon_path("ClassPredictors")
@@ -40,13 +51,16 @@ class OWClassPredictors(OWWidget):
     class Outputs:
         predictors = Output("Predictors", PredictorSet, default=True, dynamic=False)
         model = Output("Model", Model, dynamic=False)
+        panel = Output("Panel", Table)
 
-    class Error(OWWidget.Error):
-        failed = Msg("{}")
+    class Error(SavingWidget.Error):
+        not_loaded = Msg("{} was not loaded. {}")
+        not_retrained = Msg("{} was not retrained. {}")
 
     class Warning(OWWidget.Warning):
         stale = Msg("The training data of {} changed. Press Retrain to update the curves.")
 
+    settings_version = 1
     marks: dict[str, dict[str, Any]] = Setting({}, schema_only=True)
     kept: dict[str, Any] = Setting({}, schema_only=True)
     sample_names: bool = Setting(False, schema_only=True)
@@ -60,7 +74,9 @@ class OWClassPredictors(OWWidget):
         self.shelf = Shelf(Edits(self.marks, unpack(self.kept)))
         self.entries: list[Entry] = []
         self._packed_with_names: bool | None = None  # None: `kept` is out of date
-        self._folder = ""
+        self.assay: Callable[[], Assay]
+        self.lister = SideTask(self)  # the rates of false discoveries take long
+        self.lister.done.connect(lambda assay: self._offer_assay(lambda: assay))
         self.settingsAboutToBePacked.connect(self._pack)
 
         self.grid = Grid(many=True, sortable=False)
@@ -72,7 +88,11 @@ class OWClassPredictors(OWWidget):
         self.details.swapped.connect(self.swap_gene)
         self.summary = note()
         listing = row(self.grid, self._buttons(), vertical=True, stretch=0)
-        self.mainArea.layout().addWidget(split(Qt.Vertical, (listing, 250), (self.details, 380)))
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.details, "Details")
+        self.tabs.addTab(self._panel_tab(), "Panel for the Bench")
+        self.tabs.currentChanged.connect(self._show_assay)
+        self.mainArea.layout().addWidget(split(Qt.Vertical, (listing, 240), (self.tabs, 400)))
         for keys, action in ((QKeySequence.Undo, self.undo), (QKeySequence.Delete, self.delete)):
             self.addAction(
                 QAction(
@@ -112,6 +132,16 @@ class OWClassPredictors(OWWidget):
             row(self.summary, *files, stretch=0),
             vertical=True,
         )
+
+    def _panel_tab(self) -> QWidget:
+        self.panel, self.panel_note = Grid(many=True), note()
+        self.panel_buttons = row(
+            button("Copy", lambda: self.panel.copy(everything=True)),
+            button("Save Table…", self._ask_table),
+            button("Save Figure…", self.save_graph),
+        )
+        below = row(self.panel_note, self.panel_buttons, stretch=0)
+        return row(self.panel, below, vertical=True, stretch=0)
 
     def sizeHint(self) -> QSize:
         return QSize(1080, 640)
@@ -169,57 +199,66 @@ class OWClassPredictors(OWWidget):
             self._update()
 
     def retrain(self) -> None:
-        retrained, problems = {}, []
+        retrained, problems = {}, {}
         for entry in self.entries:
             try:
                 if entry.stale and entry.trainer:
                     retrained[entry.key] = entry.trainer.retrained(entry.predictor)
             except ValueError as error:
-                problems.append(f"{entry.predictor.name} was not retrained. {error}")
+                problems[entry.predictor.name] = str(error)
         if retrained:
             self.shelf.keep(retrained)
         self._update()
-        self.Error.failed(as_message("\n".join(problems)), shown=bool(problems))
+        if problems:
+            causes = " ".join(dict.fromkeys(problems.values()))
+            self.Error.not_retrained(as_message(listed(problems)), as_message(causes))
 
     def _ask_load(self) -> None:
         for path in QFileDialog.getOpenFileNames(
-            self, "Load Predictors", self._start_folder(), FILE_FILTER
+            self, "Load Predictors", self.start_folder(), FILE_FILTER
         )[0]:
             if not self.load(path):
                 break
 
     def _ask_save(self) -> None:
-        start = str(Path(self._start_folder(), "predictors.json"))
-        if path := QFileDialog.getSaveFileName(self, "Save Predictors", start, FILE_FILTER)[0]:
-            # The dialog asked about overwriting only the name as typed.
-            completed = Path(f"{path}.json")
-            self.save(path if Path(path).suffix or completed.exists() else str(completed))
+        if path := self.ask_path("Save Predictors", "predictors", PREDICTOR_FILES):
+            self.save(path)
 
-    def _start_folder(self) -> str:
-        workflow = self.workflowEnv().get("basedir")
-        is_example = workflow and Path(workflow).is_relative_to(Path(__file__).parents[1])
-        return self._folder or (workflow if workflow and not is_example else str(Path.home()))
+    def _ask_table(self) -> None:
+        if path := self.ask_path("Save the Panel", "panel", spreadsheets.FILES):
+            self.save_table(path)
 
     def load(self, path: str) -> bool:
-        self._folder = str(Path(path).parent)
+        self.last_folder = str(Path(path).parent)
         try:
             self.shelf.add(load(path))
         except (OSError, ValueError) as error:
-            self._fail(f"{Path(path).name} was not loaded.", error)
+            cause = getattr(error, "strerror", None) or str(error)
+            self.Error.not_loaded(as_message(Path(path).name), as_message(cause))
             return False
         self._update()
         return True
 
-    def save(self, path: str) -> None:
-        self._folder = str(Path(path).parent)
-        self.Error.failed.clear()
-        try:
-            self.predictors().save(path, sample_names=self.sample_names)
-        except (OSError, ValueError) as error:
-            self._fail(f"{Path(path).name} was not saved.", error)
+    def save(self, path: str | Path) -> None:
+        write = partial(self.predictors().save, sample_names=self.sample_names)
+        self.write_files({Path(path): write})
 
-    def _fail(self, what: str, error: Exception) -> None:
-        self.Error.failed(as_message(f"{what} {getattr(error, 'strerror', None) or error}"))
+    def save_table(self, path: str | Path) -> None:
+        self.write_files({Path(path): partial(spreadsheets.save_rows, self.assay().rows())})
+
+    def figures(self) -> dict[str, Draw]:
+        """Of the selected predictor's training."""
+        if not (entry := self.details.entry):
+            return {}
+        key = entry.predictor.training.key
+        same = [p for p in self.predictors().active if p.training.key == key] or [entry.predictor]
+        figures: dict[str, Draw] = {
+            "Curves of the Panel": partial(panel_figure, same),
+            "Heat Map of the Panel": partial(training_heat_map, same),
+        }
+        if self.details.chart.plots:
+            figures["Curves of This Gene"] = partial(curves_figure, self.details.chart.shown)
+        return figures
 
     def _pack(self) -> None:
         self.marks = {key: dict(marks) for key, marks in self.shelf.edits.marks.items()}
@@ -246,6 +285,34 @@ class OWClassPredictors(OWWidget):
         self.summary.setText(_summary(predictors))
         self.Outputs.predictors.send(predictors if predictors.active else None)
         self.Outputs.model.send(GaussianKernelsModel(predictors) if predictors.active else None)
+        self.lister.cancel()
+        active = predictors.active
+        trainers = [e.trainer for e in entries if e.trainer and is_current(e.predictor, e.trainer)]
+        if active and trainers:
+            self.lister.start(Assay, active, trainers)
+        self._offer_assay(cache(partial(Assay, active)))
+
+    def _offer_assay(self, assay: Callable[[], Assay]) -> None:
+        self.assay, active = assay, self.predictors().active
+        self.Outputs.panel.send(LazyValue[Table](lambda: assay().table()) if active else None)
+        self.panel_buttons.setEnabled(bool(active))
+        self._show_assay()
+
+    def _show_assay(self) -> None:
+        predictors = self.predictors()
+        if not predictors.active or self.tabs.currentWidget() is self.details:
+            self.panel.clear()
+            self.panel_note.clear()
+            return
+        assay, gaps = self.assay(), ""
+        self.panel.show_items(assay.grid_columns(), assay.length)
+        if not any(rate == rate for rate in assay.columns["FDR"]):
+            linked = any(is_current(entry.predictor, entry.trainer) for entry in self.entries)
+            gaps = "are on their way" if linked else "need the training data upstream"
+            gaps = f" FDR and stand-ins {gaps}."
+        self.panel_note.setText(
+            f"{counted(len(predictors.assay_genes), 'gene')} to order, with reference genes.{gaps}"
+        )
 
     def _show_details(self) -> None:
         item = self.grid.current()
@@ -260,16 +327,21 @@ class OWClassPredictors(OWWidget):
             rows.append([p.name, str(p.label), ", ".join(p.gene_names), _notes(entry)])
         self.report_table("Predictors", [list(map(escape, cells)) for cells in rows], header_rows=1)
         if validation := self.predictors().validation:
-            text = f"{wording.carried_validation(validation)} {validation.method}"
+            text = f"{_summary(self.predictors())} {validation.method}"
             self.report_paragraph("Validation", escape(text))
         if self.details.chart.plots:
             self.report_plot()
+
+    def onDeleteWidget(self) -> None:
+        self.lister.shutdown()
+        super().onDeleteWidget()
 
 
 def _summary(predictors: PredictorSet) -> str:
     if not len(predictors):
         return "Link Gaussian Kernels or Panel Size to this widget, or load a file of predictors."
-    return wording.carried_validation(found) if (found := predictors.validation) else ""
+    calibrated = any(predictor.training.calibration for predictor in predictors.active)
+    return carried_validation(found, calibrated) if (found := predictors.validation) else ""
 
 
 def _notes(entry: Entry) -> str:
@@ -279,6 +351,7 @@ def _notes(entry: Entry) -> str:
         "unreliable: under 5 samples": predictor.unreliable,
         "switched off": not predictor.enabled,
         "from a file": entry.key.startswith("file/"),
+        "calibrated": predictor.training.calibration is not None,
         "hand-picked": predictor.hand_picked,
         "plain votes": predictor.election == "votes",
     }

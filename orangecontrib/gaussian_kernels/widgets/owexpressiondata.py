@@ -1,5 +1,6 @@
 """The Expression Data widget."""
 
+from functools import partial
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -15,21 +16,24 @@ from orangewidget.workflow.drophandler import SingleFileDropHandler
 
 from ..files.geo_download import Download, SeveralPlatforms
 from ..files.matrix import ANNOTATION, NAMES, Glimpse, Matrix, Options
+from ..findings import treatment_sentence, units
 from . import icon_path
 from .common.controls import split
 from .common.markup import as_message
-from .common.wording import treatment_sentence
+from .common.paper import Draw
+from .common.saving import SavingWidget
 from .expression import places, summary
 from .expression.controls import ENDINGS, FileControls
 from .expression.loading import Loaded, Request, fetch, load
 from .expression.plot import SpreadPlot
 from .expression.preview import PreviewModel
 from .expression.roles import RolesView
+from .figures.plots import spread_figure
 
 MAX_RECENT = 8
 
 
-class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
+class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
     name = "Expression Data"
     description = "Open a file of gene expression values, with the classes of its samples."
     icon = icon_path("ExpressionData")
@@ -39,7 +43,7 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
     class Outputs:
         data = Output("Data", Table)
 
-    class Error(OWWidget.Error):
+    class Error(SavingWidget.Error):
         unreadable = Msg("{}")
 
     class Warning(OWWidget.Warning):
@@ -63,13 +67,14 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
     part: str | None = Setting(None, schema_only=True)
     roles: dict[str, str] = Setting({}, schema_only=True)
     treatment: str = Setting("auto", schema_only=True)
+    reference_genes: list[str] | None = Setting(None, schema_only=True)
     recent: list[str] = Setting([])
 
     graph_name = "plot.sceneObj"
     downloaded = pyqtSignal(object)
 
     def __init__(self) -> None:
-        OWWidget.__init__(self)
+        SavingWidget.__init__(self)
         ConcurrentWidgetMixin.__init__(self)
         self.loaded: Loaded | None = None
         self._matrix: Matrix | None = None
@@ -110,6 +115,14 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
     def sizeHint(self) -> QSize:
         return QSize(1000, 660)
 
+    def figures(self) -> dict[str, Draw]:
+        if not (loaded := self.loaded):
+            return {}
+        label = (
+            units(loaded.treatment) if loaded.treatment.changes_values else "Value, as in the file"
+        )
+        return {"Samples": partial(spread_figure, loaded.data, loaded.spread, label)}
+
     def open_data(self, path: str, samples: str = "", genes: str = "", more: Any = ()) -> None:
         """Open another file. What was chosen for the last one does not carry over."""
         path, more = places.stored(path), list(map(places.stored, more))
@@ -122,7 +135,7 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
             if self.data_path or genes:
                 self.genes_path = places.stored(genes)
             self.genes_in_rows = self.class_name = self.measure = self.part = None
-            self.roles, self.treatment = {}, "auto"
+            self.roles, self.treatment, self.reference_genes = {}, "auto", None
         self.data_path, self.more_paths, self._download_remark = path, more, ""
         if places.is_own(path) and not more:
             self.recent = list(dict.fromkeys([path, *self.recent]))[:MAX_RECENT]
@@ -138,6 +151,10 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
 
     def open_gene_names(self, path: str) -> None:
         self.genes_path = places.stored(path)
+        self.rework()
+
+    def set_reference_genes(self, names: list[str] | None) -> None:
+        self.reference_genes = names
         self.rework()
 
     def set_role(self, name: str, role: str) -> None:
@@ -165,6 +182,7 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
             Options(self.genes_in_rows, dict(self.roles), self.measure, self.part),
             self.class_name,
             self.treatment,
+            self.reference_genes,
         )
         self._begin("Reading…", load, request, self._matrix)
 
@@ -221,7 +239,7 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
             self.Error.unreadable(as_message(loaded.problem))
         if warnings := loaded.reading.remarks.warnings:
             self.Warning.check(as_message("\n".join(warnings)))
-        if loaded.treatment.kind != "none":
+        if loaded.treatment.changes_values:
             self.Information.treated(treatment_sentence(loaded.treatment))
 
     def _open_download(self, found: Download) -> None:
@@ -252,7 +270,7 @@ class OWExpressionData(OWWidget, ConcurrentWidgetMixin):
             if glimpse:
                 self.tabs.setCurrentIndex(1)
         if loaded:
-            self.plot.show_samples(loaded.data, loaded.spread, loaded.treatment.kind != "none")
+            self.plot.show_samples(loaded.data, loaded.spread, loaded.treatment.changes_values)
         else:
             self.plot.clear_samples()
         self.files.show_state(loaded, self._matrix)

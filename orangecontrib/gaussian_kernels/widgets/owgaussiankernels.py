@@ -2,6 +2,7 @@
 
 import uuid
 from dataclasses import replace
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -19,18 +20,22 @@ from ..core import Predictor, PredictorSet, Width
 from ..core.predictors.choosing import DEFAULT_GENES_PER_CLASS
 from ..core.predictors.predictor import DEFAULT_ELECTION
 from ..core.scoring.chance import Chance
+from ..findings import units
 from ..learner import GaussianKernelsLearner
-from ..phrases import counted, listed
+from ..phrases import brief, counted, listed
 from ..tables import annotation_variables, covariate_names
 from . import icon_path
-from .common.chart import MOST_CHARTS, CurveChart, drawings_by_study, study_drawings
+from .common.chart import CurveChart
 from .common.colors import swatch
 from .common.controls import Choice, ask_genes, button, form, hint, row, split
+from .common.drawings import MOST_CHARTS, Sheet, drawings_by_study, study_drawings
 from .common.line_plots import ChancePlot
 from .common.markup import as_message
 from .common.offer import Offer, pack, unpack
-from .common.tasks import SideTask
+from .common.paper import Draw
+from .common.side_task import SideTask
 from .common.training_input import TrainingWidget
+from .figures.curves import curves_figure
 from .kernels import wording as kernel_wording
 from .kernels.controls import KernelControls
 from .kernels.gene_list import GeneList
@@ -116,6 +121,7 @@ class OWGaussianKernels(TrainingWidget):
 
     def _add_views(self) -> None:
         self.class_choice = Choice(self, "shown_class", {}, self._on_shown_class)
+        self.class_choice.setSizeAdjustPolicy(Choice.AdjustToContents)
         self.genes = GeneList()
         self.genes.chosen.connect(self._on_selection)
         self.predictor_name = QLineEdit(maximumWidth=200)
@@ -234,6 +240,13 @@ class OWGaussianKernels(TrainingWidget):
             self._show(self.work)
         self._send_all()
 
+    def explain(self, problem: str) -> None:
+        if self.shown.scores is None:
+            self.genes.say(problem)
+
+    def figures(self) -> dict[str, Draw]:
+        return {"Curves": partial(curves_figure, self.chart.shown)} if self.chart.plots else {}
+
     def on_partial_result(self, work: Work) -> None:
         self.work = work
         if work.scores is not self.shown.scores:
@@ -259,7 +272,10 @@ class OWGaussianKernels(TrainingWidget):
         labels = [str(label) for label in study.classes.labels] if study else []
         if labels and self.shown_class not in labels:
             self.shown_class, self.selection = labels[0], None
-        self.class_choice.offer({c: c for c in labels}, [swatch(color) for color in self._colors()])
+        self.class_choice.offer(
+            dict(zip(labels, brief(labels, 22), strict=True)),
+            [swatch(color) for color in self._colors()],
+        )
         self._show_list()
 
     def _colors(self) -> list[str]:
@@ -324,8 +340,11 @@ class OWGaussianKernels(TrainingWidget):
             drawings = drawings_by_study(study, width, drawn[0], code)
         else:
             drawings = study_drawings(study, width, drawn, code)
-        note = f"({len(drawn)} of {len(genes):,} genes)" if len(drawn) < len(genes) else ""
-        self.chart.show_curves(drawings, study.classes.labels, self._colors(), note)
+        note = f"{len(drawn)} of {len(genes):,} genes" if len(drawn) < len(genes) else ""
+        labels = study.classes.labels
+        self.chart.show_curves(
+            Sheet(drawings, labels, self._colors(), units(study.treatment), note)
+        )
 
     def _on_selection(self) -> None:
         self.Warning.refused.clear()

@@ -2,6 +2,7 @@
 
 import uuid
 from dataclasses import dataclass, replace
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -27,8 +28,10 @@ from .common.grid import Grid
 from .common.line_plots import ErrorPlot
 from .common.markup import paragraphs
 from .common.offer import Offer
-from .common.tasks import progress_of
+from .common.paper import Draw
+from .common.side_task import progress_of
 from .common.training_input import TrainingWidget, one_table
+from .figures.plots import error_figure
 from .panel_size import wording as size_wording
 from .prediction.calls import evaluation_results
 
@@ -175,6 +178,13 @@ class OWPanelSize(TrainingWidget):
         self._show(None)
         self.Outputs.predictors.send(None)
         self.Outputs.evaluation.send(None)
+
+    def explain(self, problem: str) -> None:
+        self.summary.setText(paragraphs(["Nothing could be measured.", problem]))
+
+    def figures(self) -> dict[str, Draw]:
+        done = self.outcome
+        return {"Error by Panel Size": partial(error_figure, done.found, done.size)} if done else {}
 
     def on_done(self, outcome: Outcome) -> None:
         super().on_done(outcome)

@@ -1,11 +1,14 @@
 """The Prediction widget."""
 
+from dataclasses import dataclass
+from functools import partial
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QLabel, QTabWidget, QWidget
+from AnyQt.QtWidgets import QFileDialog, QLabel, QTabWidget, QWidget
 from Orange.data import Table
 from Orange.evaluation import Results
 from Orange.widgets.settings import Setting
@@ -15,18 +18,27 @@ from orangewidget.utils.signals import LazyValue
 
 from .. import findings
 from ..core import PredictorSet
+from ..core.calling.verdict import Source
 from ..core.threads import stage
 from ..tables import groupings, predict_table
 from . import icon_path
 from .common import offer  # noqa: F401 (offer registers the input's summary)
-from .common.controls import Choice, note, row, split
+from .common.controls import Choice, button, note, row, split
 from .common.grid import Grid
 from .common.markup import paragraphs
-from .common.tasks import WorkingWidget, progress_of
+from .common.paper import Draw
+from .common.saving import PREDICTOR_FILES, free_paths
+from .common.side_task import progress_of
+from .common.tasks import WorkingWidget
 from .common.wording import ELECTION_CHOICES
+from .figures.curves import curves_figure
+from .figures.heat_map import calls_heat_map
+from .figures.plots import map_figure
 from .prediction import wording as call_wording
 from .prediction.calls import MAX_VOTE_ROWS, Calls
+from .prediction.class_plot import ClassPlot
 from .prediction.groups import group_columns, group_table
+from .prediction.page import patient_page
 from .prediction.sample_panel import SamplePanels
 from .prediction.views import GenesView, call_columns
 
@@ -39,6 +51,18 @@ ALIGN_CHOICES = {
     "cohort": "Gene by gene",
 }
 STRICTNESS_CHOICES = {"lenient": "Lenient", "normal": "Normal", "strict": "Strict"}
+_CALIBRATE = (
+    "Save predictors that keep what this batch shows of its platform,\n"
+    "so that later samples can be called one at a time"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    calls: Calls
+    evaluation: Results | None
+    calibrated: PredictorSet | None
+    uncalibrated: str  # why there are none
 
 
 def run(
@@ -48,13 +72,19 @@ def run(
     options: dict[str, Any],
     pool_by: str,
     state: TaskState,
-) -> tuple[Calls, Results | None]:
+) -> Outcome:
     progress = progress_of(state)
     result = predict_table(predictors, data, mapping, progress=stage(progress, 0, 0.4), **options)
-    result.count_votes(stage(progress, 0.4, 1))
+    result.count_votes(stage(progress, 0.4, 0.95))
     calls = Calls(result, data, pool_by)
     _ = calls.annotated  # made here, off the GUI thread
-    return calls, calls.evaluation()
+    calibrated, why = None, "These data need none: they are on the predictors' scale."
+    if calls.trust.source == Source.ELSEWHERE:
+        try:
+            calibrated, why = calls.calibrated(), ""
+        except ValueError as error:
+            why = str(error)
+    return Outcome(calls, calls.evaluation(), calibrated, why)
 
 
 class OWPrediction(WorkingWidget):
@@ -76,12 +106,14 @@ class OWPrediction(WorkingWidget):
         votes = Output("Votes", Table)
         panel = Output("Panel Genes", Table)
         evaluation = Output("Evaluation Results", Results)
+        calibrated = Output("Calibrated Predictors", PredictorSet, dynamic=False)
 
     class Information(OWWidget.Information):
         some_votes = Msg(
             "With so many samples, the Votes output holds only selected ones, up to {:,}."
         )
 
+    settings_version = 1
     election: str = Setting("", schema_only=True)  # empty: as the predictors were made
     align: str = Setting("auto", schema_only=True)
     strictness: str = Setting("normal", schema_only=True)
@@ -100,6 +132,7 @@ class OWPrediction(WorkingWidget):
         self.data: Table | None = None
         self.mapping: Table | None = None
         self.calls: Calls | None = None
+        self.calibrated: PredictorSet | None = None
 
         self.election_choice = Choice(self, "election", {}, self.refresh)
         self.align_choice = Choice(self, "align", ALIGN_CHOICES, self.refresh)
@@ -111,12 +144,17 @@ class OWPrediction(WorkingWidget):
             *(QLabel("Withholding:"), self.strictness_choice),
             *(QLabel("  Pool by:"), self.pool_choice),
         )
-        self.summary = note(html=True)
+        self.pages_button = button("Save Pages…", self._ask_pages, "A PDF for each selected sample")
+        self.calibrate_button = button("Calibrate…", self._ask_calibrated, _CALIBRATE)
+        buttons = (self.calibrate_button, self.pages_button, self.stop_button)
+        self.summary, self.plot = note(html=True), ClassPlot()
+        self.plot.clicked.connect(self._on_dot)
         self.grid, self.panels, self.genes = Grid(many=True), SamplePanels(), GenesView()
         self.grid.chosen.connect(self._on_selection)
         self.genes.corrected.connect(self.correct)
         self.tabs = QTabWidget()
-        self.tabs.addTab(split(Qt.Vertical, (self.grid, 300), (self.panels, 330)), "Calls")
+        cohort = split(Qt.Horizontal, (self.grid, 820), (self.plot, 340))
+        self.tabs.addTab(split(Qt.Vertical, (cohort, 270), (self.panels, 290)), "Calls")
         seldom = (
             *(QLabel("Election:"), self.election_choice),
             *(QLabel("  Alignment:"), self.align_choice),
@@ -128,7 +166,7 @@ class OWPrediction(WorkingWidget):
         self.tabs.addTab(self.groups, "Groups")
         self.tabs.currentChanged.connect(self._on_tab)
         for part in (
-            row(*controls, QWidget(), self.stop_button, stretch=len(controls)),
+            row(*controls, QWidget(), *buttons, stretch=len(controls)),
             self.summary,
         ):
             self.mainArea.layout().addWidget(part)
@@ -136,7 +174,7 @@ class OWPrediction(WorkingWidget):
         self.handleNewSignals()
 
     def sizeHint(self) -> QSize:
-        return QSize(1120, 760)
+        return QSize(1200, 700)
 
     @Inputs.predictors
     def set_predictors(self, predictors: PredictorSet | None) -> None:
@@ -184,13 +222,56 @@ class OWPrediction(WorkingWidget):
         self._show(None)
         self._send(None)
 
-    def on_done(self, result: tuple[Calls, Results | None]) -> None:
-        super().on_done(result)
-        self._show(result[0])
-        self._send(result[1])
+    def explain(self, problem: str) -> None:
+        self.summary.setText(paragraphs(["Nothing could be called.", problem]))
+
+    def on_done(self, outcome: Outcome) -> None:
+        super().on_done(outcome)
+        self._show(outcome.calls)
+        self.calibrated = outcome.calibrated
+        self.calibrate_button.setEnabled(outcome.calibrated is not None)
+        self.calibrate_button.setToolTip(outcome.uncalibrated or _CALIBRATE)
+        self._send(outcome.evaluation)
+
+    def figures(self) -> dict[str, Draw]:
+        if not (calls := self.calls):
+            return {}
+        figures: dict[str, Draw] = {
+            "Samples among the Classes": partial(map_figure, calls.result, calls.class_map),
+            "Heat Map of the Calls": partial(calls_heat_map, calls.result),
+        }
+        chart = self.genes.chart if self.tabs.currentWidget() is self.genes else self.panels.chart
+        if chart.plots:
+            figures["Curves of This Gene"] = partial(curves_figure, chart.shown)
+        return figures
+
+    def _ask_pages(self) -> None:
+        samples = self.grid.selected()
+        if self.calls and len(samples) == 1:
+            name = str(self.calls.names[samples[0]])
+            if path := self.ask_path("Save the Sample's Page", name, {"pdf": "PDF"}):
+                self.save_figures({path: partial(patient_page, self.calls, int(samples[0]))})
+        elif folder := QFileDialog.getExistingDirectory(self, "Save Pages", self.start_folder()):
+            self.save_pages(Path(folder))
+
+    def save_pages(self, folder: Path) -> None:
+        """A PDF for each selected sample, by its name. No file is replaced."""
+        if calls := self.calls:
+            self.last_folder, samples = str(folder), self.grid.selected().tolist()
+            paths = free_paths(folder, [str(calls.names[s]) for s in samples], "pdf")
+            pages = (partial(patient_page, calls, sample) for sample in samples)
+            self.save_figures(dict(zip(paths, pages, strict=True)))
+
+    def _ask_calibrated(self) -> None:
+        predictors = self.calibrated
+        if predictors and (
+            path := self.ask_path("Save Calibrated Predictors", "calibrated", PREDICTOR_FILES)
+        ):
+            self.write_files({path: predictors.save})
 
     def _show(self, calls: Calls | None) -> None:
-        self.calls = calls
+        self.calls, self.calibrated = calls, None
+        self.calibrate_button.setEnabled(False)
         if calls is None:
             self.grid.clear()
             waiting = self.predictors is None or self.data is None
@@ -198,7 +279,7 @@ class OWPrediction(WorkingWidget):
         else:
             self.grid.show_items(call_columns(calls), len(calls.names))
             self.grid.select(self.selection)
-            self.summary.setText(paragraphs(self._sentences(calls)))
+            self.summary.setText(paragraphs(call_wording.summary(calls)))
             fault = findings.table_fault(calls.result)
             self.warn([*filter(None, [fault]), *call_wording.matching(calls.result)[1]])
         self.tabs.setTabVisible(self.tabs.indexOf(self.groups), bool(calls and calls.groups))
@@ -207,21 +288,23 @@ class OWPrediction(WorkingWidget):
         else:
             self.groups.clear()
         self.genes.show_calls(calls)
-        self.panels.show_samples(calls, self.grid.selected())
+        self.plot.show_calls(calls)
+        self._show_selected()
 
-    def _sentences(self, calls: Calls) -> list[str]:
-        result = calls.result
-        lines = [
-            *call_wording.headline(calls),
-            findings.table_fault(result),
-            f"{call_wording.matching(result)[0]} {findings.alignment(result)}",
-        ]
-        return list(filter(None, lines))
+    def _show_selected(self) -> None:
+        samples = self.grid.selected()
+        self.panels.show_samples(self.calls, samples)
+        self.plot.show_selected(samples)
+        self.pages_button.setEnabled(len(samples) > 0)
 
     def _on_selection(self) -> None:
         self.selection = self.grid.selected().tolist()
-        self.panels.show_samples(self.calls, self.grid.selected())
+        self._show_selected()
         self._send_selected()
+
+    def _on_dot(self, sample: int) -> None:
+        self.grid.select([sample])
+        self._on_selection()
 
     def _on_group(self) -> None:
         if self.calls and self.calls.groups:
@@ -239,6 +322,7 @@ class OWPrediction(WorkingWidget):
         )
         self.Outputs.groups.send(calls and calls.groups and group_table(calls, calls.groups))
         self.Outputs.evaluation.send(evaluation)
+        self.Outputs.calibrated.send(self.calibrated)
         self._send_selected()
 
     def _send_selected(self) -> None:
@@ -269,9 +353,9 @@ class OWPrediction(WorkingWidget):
                 "Withholding": STRICTNESS_CHOICES[self.strictness],
             }
         )
-        self.report_raw(
-            paragraphs(self._sentences(self.calls) + call_wording.matching(self.calls.result)[1])
-        )
+        gaps = call_wording.matching(self.calls.result)[1]
+        lines = [*call_wording.summary(self.calls), self.genes.summary.text(), *gaps]
+        self.report_raw(paragraphs(lines))
         self.report_table("Calls", self.grid.report_rows(), header_rows=1)
         if self.calls.groups:
             self.report_table("Groups", self.groups.report_rows(), header_rows=1)

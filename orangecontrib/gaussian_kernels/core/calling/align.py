@@ -6,11 +6,10 @@ from typing import Literal
 import numpy as np
 
 from ..data.moments import row_moments
-from ..data.treatment import Treatment
 from ..predictors.record import ENOUGH_FOR_PROFILE, MARKER
 from . import checks, lowess
 from .cohort import MIXED, SMALLEST_COHORT, Platform, read_cohort
-from .conversions import as_in_training, best_conversion
+from .conversions import Stated, as_in_training, best_conversion
 from .evidence import STRANGE_STRENGTH, Rule, fit_rule
 from .kinship import is_foreign, lack_profile
 from .scale import Scale
@@ -19,6 +18,7 @@ from .shared_genes import SharedGenes
 Align = Literal["auto", "alone", "none", "scale", "sample", "cohort"]
 ALIGNS: tuple[Align, ...] = ("auto", "alone", "none", "scale", "sample", "cohort")
 SMALLEST_FORCED_COHORT = 8
+UNKNOWN, OTHER = -1, -2  # in place of a known class's code; OTHER is none of the training's
 
 _SAME_PLATFORM = 0.6  # SDs; other platforms move the typical gene further, other classes less
 _HOME = 0.1  # of a table; fewer samples may fit the training scale by chance
@@ -42,14 +42,22 @@ class Placed:
 class Cohort:
     """The samples that were read together, and what they showed."""
 
+    rows: np.ndarray
     alone: np.ndarray
     offsets: np.ndarray
+    line: tuple[float, float]  # the usual sample's slope and intercept to the training scale
     platform: Platform
+
+    @property
+    def in_own_units(self) -> np.ndarray:
+        return (self.alone - self.line[1]) / self.line[0]
 
 
 class Alignment:
-    def __init__(self, shared: SharedGenes, align: Align, treated: Treatment | None) -> None:
-        """`treated` is a treatment that the new values have already had."""
+    def __init__(
+        self, shared: SharedGenes, align: Align, stated: Stated, known: np.ndarray | None = None
+    ) -> None:
+        """`known` has a class code for each sample, for calibrating."""
         n_samples = shared.data.shape[0]
         if align not in ALIGNS:
             raise ValueError(f"align must be one of {ALIGNS}, not {align!r}.")
@@ -59,10 +67,11 @@ class Alignment:
                 f"there are {n_samples}."
             )
         self.shared, self.align, self.scale = shared, align, Scale(shared)
+        self.stated, self._known = stated, np.full(n_samples, UNKNOWN) if known is None else known
         if align == "none":
-            self.conversion = as_in_training(shared, treated)
+            self.conversion = as_in_training(shared, stated)
         else:
-            self.conversion = best_conversion(shared, self.scale, treated)
+            self.conversion = best_conversion(shared, self.scale, stated)
         shared.pick_twins(self.conversion)
         in_panel = np.arange(len(shared.roles)) < len(shared.in_panel)
         self.markers = np.flatnonzero((shared.roles & MARKER > 0) | in_panel)
@@ -80,7 +89,9 @@ class Alignment:
         shared, scale = self.shared, self.scale
         values = shared.read(shared.sampled, self.conversion)
         peers = checks.Peers(values)
-        values = values[~peers.failed(values) & ~checks.flat(values)]
+        failed = peers.failed(values) | self.without_reference(shared.sampled)
+        sound = ~failed & ~checks.flat(values) & (self._known[shared.sampled] != OTHER)
+        rows, values = shared.sampled[sound], values[sound]
         if len(values) < SMALLEST_COHORT:
             return
         self._peers = peers
@@ -95,9 +106,10 @@ class Alignment:
             self.near_home = some_fit or shift.typical < _SAME_PLATFORM
         if moved.sum() < max(SMALLEST_COHORT, len(values) / 2):
             return
-        values, together = values[moved], self.align in ("auto", "cohort")
+        rows, values, together = rows[moved], values[moved], self.align in ("auto", "cohort")
         few = len(shared.genes) < ENOUGH_FOR_PROFILE
-        if together and (self.centred or scale.level_tells_class or few):
+        evened = self.conversion.amounts is not None or self.conversion.treatment.kind == "delta_ct"
+        if together and (self.centred or scale.level_tells_class or few or evened):
             slope = scale.amplitude / max(float(row_moments(values.reshape(1, -1))[1][0]), 1e-300)
             self._line = slope, scale.mean - slope * float(np.nanmean(values))
         alone, offsets = self._by_itself(values)
@@ -107,10 +119,18 @@ class Alignment:
         self._foreign = is_foreign(alone, shared.genes, self.markers, sum(sizes))
         if together:
             results, vagueness = self._levels(alone, offsets)
-            platform = read_cohort(alone, shared.genes, self.markers, sizes, results, vagueness)
-            self.cohort = Cohort(alone, offsets, platform)
+            platform = read_cohort(
+                alone, shared.genes, self.markers, sizes, results, vagueness, self._known[rows]
+            )
+            slope, intercept = self._line or np.median(scale.lines(values), axis=1)
+            self.cohort = Cohort(rows, alone, offsets, (slope, intercept), platform)
             # A second platform would show several classes; one unknown class does not.
             self.near_home &= platform.structure < MIXED
+
+    def without_reference(self, rows: np.ndarray) -> np.ndarray:
+        """Marks the samples whose reference genes failed."""
+        amounts = self.conversion.amounts
+        return amounts.failed[rows] if amounts else np.zeros(len(rows), dtype=bool)
 
     def _shift_of(self, values: np.ndarray) -> checks.Shift:
         genes, n_trained = self.shared.profile, sum(self.shared.training.sizes)

@@ -14,6 +14,7 @@ SMALLEST_COHORT = 3
 MIXED = 2.1  # the structure that about nine in ten real cohorts of one class stay under
 
 _PLAINLY_MIXED = 4.0  # only single cells of one class reach this structure
+_USUAL_MARKERS = 200  # from which on the structure is as MIXED expects it
 _ROUNDS = 6  # of estimating the mix; it settles in about four
 _CONFIDENCE = 12.0  # log odds between two classes' centres, for the soft memberships
 _UNSEEN = 0.5  # Jeffreys's prior for the mix: half a sample of each class
@@ -36,6 +37,11 @@ class Platform:
     mix: np.ndarray
     winners: np.ndarray  # the class that each of the cohort's samples was taken for
 
+    @property
+    def sureness(self) -> float:
+        """From 0 to 1: how clearly the cohort shows classes of its own."""
+        return _trust(self.structure, 0)
+
     def trust_beside(self, vagueness: float) -> float:
         """The say of the cohort's reading, beside that of a sample alone."""
         return _trust(self.structure, max(vagueness, self.vagueness))
@@ -51,8 +57,9 @@ def read_cohort(
     sizes: tuple[int, ...],
     levels: np.ndarray,
     vagueness: float,
+    known: np.ndarray,
 ) -> Platform:
-    """`levels` holds the samples' results each by itself."""
+    """`levels` holds the samples' results each by itself, and `known` their classes, or -1."""
     n_samples, n_classes = len(values), genes.n_classes
     (centre,), apart, spread = class_moments(values, np.zeros(n_samples, int), 1)
     varies = spread > 1e-9 * np.abs(centre)
@@ -69,6 +76,7 @@ def read_cohort(
 
     for turn in range(_ROUNDS):
         members = softmax(_CONFIDENCE * results, axis=1)
+        members[known >= 0] = np.eye(n_classes)[known[known >= 0]]
         mix = (members.sum(axis=0) + _UNSEEN) / (n_samples + _UNSEEN * n_classes)
         effects = genes.effects - (genes.effects @ mix)[:, None]
         wanted = (genes.spread**2 + effects**2 @ mix) / genes.noise**2
@@ -128,4 +136,7 @@ def _structure(apart: np.ndarray, genes: Summaries, rule: Rule) -> float:
     weights = rule.weights * genes.spread[:, None]
     # The rule avoids the training's own axes, so one class spreads at least as unrelated genes do.
     one_class = max(np.sum((genes.axes.T @ rule.weights) ** 2), np.sum(weights**2), 1e-300)
-    return max(float(np.sqrt(np.sum((standard @ weights) ** 2) / one_class)), 1e-6)
+    ratio = np.sum((standard @ weights) ** 2) / one_class
+    # In one class and in several alike, the excess grows with the number of genes.
+    ratio += max(ratio - 1, 0) * max(_USUAL_MARKERS / len(genes) - 1, 0)
+    return max(float(np.sqrt(ratio)), 1e-6)

@@ -1,77 +1,148 @@
-"""Put raw new values on a log scale, and turn those that fall as expression rises."""
+"""Put new values on a log scale that rises with expression, and even out the amounts of RNA."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from ..data.moments import known_mean, row_correlations
-from ..data.treatment import CT_RANGE, Treatment, recognise
+from ..data.expression import Expression
+from ..data.moments import row_correlations, row_medians
+from ..data.reference_genes import Amounts
+from ..data.treatment import Kind, Treatment, has_size_of_ct, recognise
+from ..genes.assays import amounts_of, named_reference, own_reference
 from ..predictors.record import ENOUGH_FOR_PROFILE
-from ..predictors.summaries import Summaries
 from .scale import Scale
 from .shared_genes import Convert, SharedGenes
-
-Kind = Literal["none", "counts", "intensities", "amounts", "log", "depth"]
 
 _PROBE_ROWS = 25
 _OPPOSITE = -0.5  # correlation with the training profile; real ratios reach -0.3
 _CHANCE = 2.5  # standard errors
 
 
+@dataclass(frozen=True)
+class Stated:
+    """What the caller says of new values."""
+
+    kind: Kind | Literal["auto"] = "auto"
+    treated: Treatment | None = None  # what they have already had
+    reference_genes: Sequence[str] | None = None  # None leaves them to be chosen
+
+    @property
+    def had(self) -> Treatment | None:
+        return self.treated if self.treated and self.treated.changes_values else None
+
+
 @dataclass(frozen=True, eq=False)
 class Conversion:
-    kind: Kind = "none"
+    step: Kind | Literal["log", "depth", "flip"] = "none"  # what is done here
     convert: Convert = lambda values, _rows: values
-    inverted: bool = False
+    treatment: Treatment = field(default_factory=Treatment)  # all that the raw values have then had
+    amounts: Amounts | None = None
+    guessed: bool = False  # the values were turned for opposing the training's
+    unsure: bool = False  # they may be Ct values, and nothing tells
 
     def __call__(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         values = self.convert(values, rows)
-        return -values if self.inverted else values
+        if self.amounts:
+            return self.treatment.rescaled(values, self.amounts.factors[rows, None])
+        return values
 
 
-def as_in_training(shared: SharedGenes, treated: Treatment | None) -> Conversion:
-    """What the predictors themselves ask for. `treated` is what the values have already had."""
+def as_in_training(shared: SharedGenes, stated: Stated) -> Conversion:
+    """What the predictors themselves ask for."""
     wanted = shared.training.treatment
-    if treated and treated.kind != "none":
-        return _between_depths(treated, wanted)
-    raw = wanted.kind != "none" and recognise(shared.data.X) != "none"
-    return _by_treatment(wanted, shared) if raw else Conversion()
+    if stated.had or stated.kind != "auto":
+        conversion = next(_candidates(shared, stated))
+    elif wanted.kind != "none" and (recognise(shared.data.X) != "none" or _are_cycles(shared)):
+        conversion = _by_treatment(wanted, shared)
+    else:
+        conversion = Conversion()
+    asked = wanted.reference or stated.reference_genes
+    return _normalised(conversion, shared, stated) if asked else conversion
 
 
-def best_conversion(shared: SharedGenes, scale: Scale, treated: Treatment | None) -> Conversion:
+def best_conversion(shared: SharedGenes, scale: Scale, stated: Stated) -> Conversion:
     """The first that puts the values on the training scale, or else what their kind needs."""
     rows = shared.sampled[:: max(len(shared.sampled) // _PROBE_ROWS, 1)]
-    tried = []
-    for conversion in _candidates(shared, treated):
-        values = shared.read(rows, conversion)
-        if np.mean(scale.fits(values)) > 0.5:
+    asked, tried = shared.training.treatment.reference or stated.reference_genes, []
+    for conversion in _candidates(shared, stated):
+        tried.append(conversion)
+        if asked or conversion.treatment.kind == "ct":
+            conversion = _normalised(conversion, shared, stated)
+        if np.mean(scale.fits(shared.read(rows, conversion))) > 0.5:
             return conversion
-        tried.append((conversion, values))
-    conversion, values = tried[0]
-    return replace(conversion, inverted=_runs_backwards(values, shared.genes))
+    conversion = _right_way_up(tried[0], shared.read(rows, tried[0]), shared, stated)
+    return _normalised(conversion, shared, stated)
 
 
-def _runs_backwards(values: np.ndarray, genes: Summaries) -> bool:
+def _right_way_up(
+    conversion: Conversion, values: np.ndarray, shared: SharedGenes, stated: Stated
+) -> Conversion:
     """Ratios can oppose the profile a little. Values of the size of Ct have no such excuse."""
-    middle = known_mean(values)
-    middle[np.isnan(values).all(axis=0)] = np.nan
+    genes, middle = shared.genes, row_medians(values.T)
     agreement = row_correlations(middle[None], genes.level)[0]
-    if not agreement < -_CHANCE / np.sqrt(len(genes)):
-        return False
-    return CT_RANGE[0] < np.nanmedian(middle) < CT_RANGE[1] or (
-        genes.has_profile and agreement < _OPPOSITE
+    telling = abs(agreement) > _CHANCE / np.sqrt(len(genes))
+    untouched = conversion.step == "none" and not stated.had
+    if untouched and stated.kind == "auto" and has_size_of_ct(middle):
+        if telling and agreement < 0:
+            cycles = _by_treatment(Treatment("ct"), shared)
+            return replace(cycles, guessed=True)
+        return replace(conversion, unsure=not (telling or has_size_of_ct(genes.level)))
+    if telling and genes.has_profile and agreement < _OPPOSITE:
+        treatment = Treatment("delta_ct") if untouched else Treatment()
+        return Conversion("flip", lambda v, rows: -conversion(v, rows), treatment, guessed=True)
+    return conversion
+
+
+def _normalised(conversion: Conversion, shared: SharedGenes, stated: Stated) -> Conversion:
+    """By reference genes, where some are named, or the data are an assay that has them."""
+    training, resolver, kind = shared.training, shared.resolver, conversion.treatment.kind
+    if conversion.step in ("log", "flip") or shared.data.is_sparse:
+        return conversion
+    data = Expression.of(shared.data.X, Treatment() if stated.had else conversion.treatment)
+    if stated.reference_genes is not None:
+        reference = named_reference(resolver, stated.reference_genes)
+    elif training.treatment.reference or shared.is_assay:
+        ours = training.reference_genes
+        matches = zip(ours, resolver.match(list(ours), list(ours.values())), strict=True)
+        reference = {name: match.columns for name, match in matches if match.columns}
+        if not reference and not stated.had:
+            reference = own_reference(data, resolver, kind)
+    else:
+        reference = {}
+    if not reference:
+        return conversion
+    usual = training.treatment.reference
+    same = _family(kind) == _family(training.treatment.kind) and set(reference) <= set(usual)
+    amounts = amounts_of(data, reference, kind, usual if same else None)
+    treatment = Treatment(_family(kind), reference=amounts.levels)
+    convert = Conversion().convert if stated.had else conversion.convert
+    return replace(conversion, convert=convert, treatment=treatment, amounts=amounts)
+
+
+def _family(kind: Kind) -> Kind:
+    return "amounts" if kind == "counts" else kind
+
+
+def _are_cycles(shared: SharedGenes) -> bool:
+    """For predictors of Ct values, values of that size need no other sign."""
+    return shared.training.treatment.kind == "ct" and has_size_of_ct(
+        shared.read(shared.sampled[:_PROBE_ROWS])
     )
 
 
-def _candidates(shared: SharedGenes, treated: Treatment | None) -> Iterator[Conversion]:
+def _candidates(shared: SharedGenes, stated: Stated) -> Iterator[Conversion]:
     wanted = shared.training.treatment
-    if treated and treated.kind != "none":
-        yield _between_depths(treated, wanted)
+    if stated.had:
+        yield _between_depths(stated.had, wanted)
         return
-    own = Treatment.of(shared.data.X)
-    yield _by_treatment(wanted if own.kind == wanted.kind else own, shared)
+    guessing = stated.kind == "auto"
+    own = Treatment.of(shared.data.X, "ct" if guessing and _are_cycles(shared) else stated.kind)
+    same = wanted.kind == (_family(own.kind) if wanted.reference else own.kind)
+    yield _by_treatment(wanted if same else own, shared)
+    if not guessing:
+        return
     if wanted.kind not in ("none", own.kind):
         yield _by_treatment(wanted, shared)
     if own.kind != "none" and wanted.kind == "none":
@@ -94,20 +165,20 @@ def _long_tailed(values: np.ndarray) -> bool:
 
 
 def _by_treatment(treatment: Treatment, shared: SharedGenes) -> Conversion:
-    factors = treatment.factors(shared.data.X)
+    """Reference genes are left to `_normalised`."""
+    treatment, factors = replace(treatment, reference={}), treatment.factors(shared.data.X)
     return Conversion(
         treatment.kind,
         lambda values, rows: treatment.on_values(
             values, None if factors is None else factors[rows, None]
         ),
+        treatment,
     )
 
 
 def _between_depths(had: Treatment, wanted: Treatment) -> Conversion:
     """For counts that were already logged, at another depth than the training's."""
     if not (had.depth and wanted.depth) or np.isclose(had.depth, wanted.depth):
-        return Conversion()
-    ratio = wanted.depth / had.depth
-    return Conversion(
-        "depth", lambda values, _: np.log2(1 + (2 ** values.clip(0, 100) - 1) * ratio)
-    )
+        return Conversion(treatment=had)
+    ratio = np.array(wanted.depth / had.depth)
+    return Conversion("depth", lambda values, _: had.rescaled(values, ratio), wanted)

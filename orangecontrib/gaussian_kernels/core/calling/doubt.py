@@ -21,6 +21,8 @@ class Doubt(IntEnum):
     OFF_SCALE = 6
     FAILED = 7
     TOO_FEW = 8
+    MAY_BE_CT = 9
+    NO_REFERENCE = 10
 
 
 # Scripts compare with these, so they are part of the interface.
@@ -34,6 +36,8 @@ REASONS = {
     Doubt.OFF_SCALE: "does not fit the training scale",
     Doubt.FAILED: "the sample seems to have failed",
     Doubt.TOO_FEW: "too few genes",
+    Doubt.MAY_BE_CT: "the values may be Ct values",
+    Doubt.NO_REFERENCE: "its reference genes failed",
 }
 
 
@@ -48,7 +52,7 @@ class Limits(NamedTuple):
 # At "normal", about nine calls in ten are right across studies; doc/measurements.md has the rates.
 STRICTNESS = {
     "lenient": Limits(0.0, 0.2, 1.3),
-    "normal": Limits(0.65, 0.47, MIXED),
+    "normal": Limits(0.65, 0.48, MIXED),
     "strict": Limits(0.9, 0.7, 2.5),
 }
 
@@ -61,6 +65,11 @@ def limits_of(strictness: str) -> Limits:
 
 def of_panel(poll: Poll, limits: Limits) -> np.ndarray:
     """Each sample's reason not to trust this panel at all."""
+    return _gravest(signs(poll, limits))
+
+
+def signs(poll: Poll, limits: Limits) -> dict[Doubt, np.ndarray]:
+    """Marks the samples that fail each check."""
     returns = poll.returns
     platform = poll.alignment.cohort.platform if poll.alignment.cohort else None
     one_class = (
@@ -69,17 +78,17 @@ def of_panel(poll: Poll, limits: Limits) -> np.ndarray:
         and platform.structure < limits.structure
     )
     faint = returns.likeness < limits.likeness
-    return _gravest(
-        {
-            Doubt.BETWEEN: faint,
-            Doubt.UNLIKE: faint & ~_two_way(returns),
-            Doubt.ONE_CLASS: returns.moved & one_class,
-            Doubt.FOREIGN: returns.foreign,
-            Doubt.OFF_SCALE: returns.off_scale,
-            Doubt.FAILED: returns.failed,
-            Doubt.TOO_FEW: returns.cast.sum(axis=1) == 0,
-        }
-    )
+    return {
+        Doubt.BETWEEN: faint,
+        Doubt.UNLIKE: faint & ~_two_way(returns),
+        Doubt.ONE_CLASS: returns.moved & one_class,
+        Doubt.FOREIGN: returns.foreign,
+        Doubt.OFF_SCALE: returns.off_scale,
+        Doubt.FAILED: returns.failed,
+        Doubt.TOO_FEW: returns.cast.sum(axis=1) == 0,
+        Doubt.MAY_BE_CT: returns.moved & poll.alignment.conversion.unsure,
+        Doubt.NO_REFERENCE: poll.alignment.without_reference(np.arange(len(faint))),
+    }
 
 
 def of_call(

@@ -7,7 +7,7 @@ import numpy as np
 from ..data.moments import row_correlations
 from ..predictors.record import ENOUGH_FOR_PROFILE
 from .align import Alignment, Placed
-from .cohort import VAGUE
+from .cohort import MIXED, VAGUE
 from .evidence import bends
 
 _GENES_PER_AXIS = 10  # with fewer, taking the axes out would leave too little
@@ -39,7 +39,9 @@ class Likeness:
         if cohort := alignment.cohort:
             platform, codes = cohort.platform, cohort.platform.winners
             # Where levels say nothing, only aligned values can be compared with the classes.
-            self._by_aligned = platform.vagueness > VAGUE
+            # Nor do an assay's few genes average their offsets out, if the cohort can show them.
+            shown = alignment.shared.is_assay and platform.structure > MIXED
+            self._by_aligned = platform.vagueness > VAGUE or shown
             values = platform.apply(cohort.alone) if self._by_aligned else cohort.alone
             cosines, expected, _ = self._cosines(
                 values, cohort.offsets * (not self._by_aligned), codes
@@ -102,6 +104,8 @@ class Likeness:
         classes = classes - ordinary @ (ordinary.T @ classes)
         lengths = np.maximum(np.linalg.norm(classes, axis=0), 1e-12)
         rest = max(noise, 0) + np.sum((offsets / unit) ** 2)
-        expected = alignment.shared.training.rehearsal.carry * lengths / np.sqrt(lengths**2 + rest)
+        expected = (
+            alignment.shared.training.rehearsal.likeness * lengths / np.sqrt(lengths**2 + rest)
+        )
         demanded = (1 - alignment.strangeness(offsets)) ** 2
         return _Directions(unit, ordinary, classes / lengths, expected, max(demanded, 0.01))

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..data.treatment import Treatment
 from ..threads import Progress, no_progress, thread_map
 from .align import Align, Alignment, Placed
+from .conversions import Stated
 from .election import tally
 from .likeness import Likeness
 from .repeats import Recogniser
@@ -42,11 +42,11 @@ class Poll:
         self,
         shared: SharedGenes,
         align: Align,
-        treated: Treatment | None,
+        stated: Stated,
         progress: Progress = no_progress,
     ) -> None:
         self.panel, self.shared = shared.panel, shared
-        self.alignment = Alignment(shared, align, treated)
+        self.alignment = Alignment(shared, align, stated)
         self.weighing = Weighing(self.alignment, np.arange(len(shared.in_panel)))
         self._likeness, self._recognise = Likeness(self.alignment), Recogniser(shared)
         parts = self._in_chunks(self._count, progress)

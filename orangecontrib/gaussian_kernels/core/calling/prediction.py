@@ -1,17 +1,19 @@
 """The one pipeline: match genes, align values, weigh the evidence, withhold what is doubtful."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from ..data.classes import class_key
 from ..data.expression import Expression, as_matrix
-from ..data.treatment import Treatment
+from ..data.treatment import Kind, Treatment
+from ..genes.assays import without_controls
 from ..genes.identify import Annotations
 from ..genes.names import gene_names
 from ..genes.resolver import Resolver
 from ..predictors.predictor import Election, Predictor, check_election
 from ..threads import Progress, no_progress, stage
 from .align import Align
+from .conversions import Stated
 from .doubt import limits_of
 from .panel import Panel, panels_of
 from .poll import Poll
@@ -29,6 +31,8 @@ def predict(
     genes: Sequence[str],
     *,
     election: Election,
+    values: Kind | Literal["auto"] = "auto",
+    reference_genes: Sequence[str] | None = None,
     align: Align = "auto",
     strictness: str = "normal",
     annotations: Annotations | None = None,
@@ -41,10 +45,12 @@ def predict(
     limits = limits_of(strictness)
     if not predictors:
         raise ValueError("No predictor is switched on.")
-    data = Expression.of(as_matrix(X, genes))
+    X, genes, annotations = without_controls(as_matrix(X, genes), genes, annotations)
+    data, stated = Expression.of(X), Stated(values, treated, reference_genes)
     genes = gene_names(genes, data.shape[1])
     resolver = Resolver(genes, annotations, mapping, corrections)
-    panels = [SharedGenes(panel, data, resolver) for panel in panels_of(predictors)]
+    cycles = "ct" in (values, treated and treated.kind)
+    panels = [SharedGenes(panel, data, resolver, cycles) for panel in panels_of(predictors)]
     readable = [shared for shared in panels if len(shared.in_panel)]
     covered = {class_key(p.label) for shared in readable for p in shared.panel.predictors}
     for shared in panels:
@@ -52,7 +58,7 @@ def predict(
             raise NoGenesInCommon(_nothing_matches(shared.panel, resolver, len(panels) > 1))
     step = 1 / len(readable) if election == "weighted" else 0.5 / len(readable)
     polls = [
-        Poll(shared, align, treated, stage(progress, number * step, (number + 1) * step))
+        Poll(shared, align, stated, stage(progress, number * step, (number + 1) * step))
         for number, shared in enumerate(readable)
     ]
     return Prediction(predictors, polls, election, limits, genes, stage(progress, 0.5, 1))

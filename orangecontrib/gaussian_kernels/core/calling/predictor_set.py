@@ -8,7 +8,7 @@ from typing import Any
 from ..genes.spelling import numbered
 from ..predictors import storage
 from ..predictors.decoding import decode
-from ..predictors.predictor import Election, Gene, Predictor, Validation, panel_id
+from ..predictors.predictor import Election, Gene, Predictor, Validation, validation_of
 from .prediction import predict
 from .result import Prediction
 
@@ -50,15 +50,26 @@ class PredictorSet:
 
     @property
     def validation(self) -> Validation | None:
-        """Panel Size's estimate, as long as the active predictors are exactly what it sent."""
-        found = next((p.validation for p in self.active if p.validation), None)
-        return found if found and found.panel == panel_id(self.active) else None
+        return validation_of(self.active)
+
+    @property
+    def assay_genes(self) -> list[str]:
+        """The names to order: the active predictors' genes, then their reference genes."""
+        panel = [name for predictor in self.active for name in predictor.gene_names]
+        reference = [name for p in self.active for name in p.training.reference_genes]
+        return list(dict.fromkeys(panel + reference))
 
     def predict(
         self, X: Any, genes: Sequence[str], *, election: Election | None = None, **options: Any
     ) -> Prediction:
         """Call the samples of X (samples x genes), with the options of `prediction.predict`."""
         return predict(self.active, X, genes, election=election or self.election, **options)
+
+    def calibrated(
+        self, X: Any, genes: Sequence[str], y: Any = None, *, name: str = "", **options: Any
+    ) -> "PredictorSet":
+        """For the platform of this batch, whose classes `y` may be known. See `predict`."""
+        return PredictorSet(self.predict(X, genes, **options).calibrated(y, name))
 
     def without_samples(self) -> "PredictorSet":
         """The same predictors with curves and summaries only."""
@@ -75,7 +86,7 @@ class PredictorSet:
 
     def save(self, path: str | PathLike[str], *, sample_names: bool = False) -> None:
         """Write JSON. The samples' values and annotations are kept only with `sample_names`."""
-        storage.write(path, self.to_json(sample_names=sample_names))
+        storage.write(path, self.to_json(sample_names=sample_names).encode())
 
     def to_json(self, *, sample_names: bool = False) -> str:
         kept = self if sample_names else self.without_samples()

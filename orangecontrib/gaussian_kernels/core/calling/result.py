@@ -1,7 +1,7 @@
 """The calls for some samples, and what explains each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +10,10 @@ from scipy.special import softmax
 
 from ..data.classes import Label
 from ..genes.resolver import Match
-from ..predictors.predictor import Election, Predictor
+from ..predictors.predictor import Election, Predictor, panel_id, validation_of
 from ..threads import Progress, no_progress, stage
 from . import doubt
+from .calibration import calibrated
 from .doubt import Doubt
 from .election import NO_CLASS, ballots, by_votes, elect
 from .group_calls import GroupCalls
@@ -110,6 +111,16 @@ class Prediction:
         winners, least = self.class_of[self.winning], self.limits.probability
         return GroupCalls.of(names, self.classes, winners, self.probabilities, self.doubt, least)
 
+    def calibrated(self, y: Any = None, name: str = "") -> list[Predictor]:
+        """The predictors, with what these samples show of their platform."""
+        moved = [calibrated(poll, y, name) for poll in self.polls]
+        predictors = [moved[number][member] for number, member in self._places]
+        found = validation_of([*self.predictors, *self.unread])
+        pairs = zip(predictors, self.predictors, strict=True)
+        whole = not self.unread and all(len(new.genes) == len(old.genes) for new, old in pairs)
+        kept = replace(found, panel=panel_id(predictors)) if found and whole else None
+        return [replace(predictor, validation=kept) for predictor in predictors]
+
     def count_votes(self, progress: Progress = no_progress) -> np.ndarray:
         """The weighted election does not need the votes, so they are counted when first wanted."""
         if self._tally is None:
@@ -130,6 +141,12 @@ class Prediction:
         """A predictor's poll, and where its genes are among the panel's."""
         number, member = self._places[predictor]
         return self.polls[number], self.polls[number].panel.members[member]
+
+    def calls_in(self, poll: int) -> np.ndarray:
+        """Each sample's call as a code among that training's classes, or -1."""
+        codes = np.full(len(self.pool.labels), -1)
+        codes[self.pool.columns[poll]] = np.arange(len(self.pool.columns[poll]))
+        return np.where(self.called, codes[self._columns[self.class_of[self.winning]]], -1)
 
     def untestable(self) -> list[Label]:
         """Classes for which no sample has any gene."""

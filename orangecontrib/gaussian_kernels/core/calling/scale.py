@@ -19,7 +19,7 @@ class Scale:
         # Where a class lifts most genes, a sample's own level is no nuisance but the signal.
         self.level_tells_class = bool(np.ptp(genes.effects.mean(axis=0)) > np.mean(genes.noise))
 
-        self._middle, own = shared.training.reference.placing
+        self._middle, own = shared.training.landmarks.placing
         # Fewer genes place a sample less surely, and so does a training of few samples.
         sampling = np.array([1, 0.5, 0.5]) / len(self._profile) + 0.02 / sum(shared.training.sizes)
         self._unit = np.sqrt(own**2 + sampling)

@@ -12,7 +12,7 @@ from ..data.expression import Expression
 from ..data.moments import known_mean
 from ..data.treatment import spread_rows
 from ..genes.resolver import Match, Resolver
-from ..predictors.record import ENOUGH_FOR_PROFILE, profile_genes
+from ..predictors.record import BACKGROUND, ENOUGH_FOR_PROFILE, profile_genes
 from ..predictors.summaries import Summaries
 from .panel import Panel
 
@@ -24,28 +24,32 @@ COHORT_ROWS = 1_000  # a larger table is judged by a seeded sample of this many
 
 
 class SharedGenes:
-    """The panel's genes come first, then the reference's."""
+    """The panel's genes come first, then the landmarks."""
 
-    def __init__(self, panel: Panel, data: Expression, resolver: Resolver) -> None:
-        self.panel, self.data, self.training = panel, data, panel.training
-        reference = panel.training.reference
+    def __init__(
+        self, panel: Panel, data: Expression, resolver: Resolver, zeros_are_real: bool = False
+    ) -> None:
+        self.panel, self.data, self.resolver = panel, data, resolver
+        self.training = panel.training
+        landmarks = panel.training.landmarks
         names = [gene.name for gene in panel.genes]
-        role_of = dict(zip(reference.genes, reference.roles.tolist(), strict=True))
+        role_of = dict(zip(landmarks.genes, landmarks.roles.tolist(), strict=True))
         voting = set(names)
-        extra = [i for i, name in enumerate(reference.genes) if name not in voting]
+        extra = [i for i, name in enumerate(landmarks.genes) if name not in voting]
         annotations = [g.annotations for g in panel.genes] + [
-            reference.annotations[i] for i in extra
+            landmarks.annotations[i] for i in extra
         ]
-        names += [reference.genes[i] for i in extra]
+        names += [landmarks.genes[i] for i in extra]
         table = np.vstack(
-            [[gene.summary for gene in panel.genes], reference.summaries.table[extra]]
+            [[gene.summary for gene in panel.genes], landmarks.summaries.table[extra]]
         )
 
         matches = resolver.match(names, annotations)
         self.sampled = spread_rows(data.shape[0], COHORT_ROWS)
-        everything = reference.summaries.like(table)
-        for gene in _filled_with_zeros(data, self.sampled, matches, everything):
-            matches[gene] = Match(only_zeros=True)
+        everything = landmarks.summaries.like(table)
+        if not zeros_are_real:
+            for gene in _filled_with_zeros(data, self.sampled, matches, everything):
+                matches[gene] = Match(only_zeros=True)
         self.panel_matches = matches[: len(panel.genes)]
         found = np.flatnonzero([bool(match.columns) for match in matches])
         self.in_panel = found[found < len(panel.genes)]  # the panel's index of each shared one
@@ -87,6 +91,11 @@ class SharedGenes:
     @cached_property
     def profile(self) -> np.ndarray:
         return profile_genes(self.roles)
+
+    @cached_property
+    def is_assay(self) -> bool:
+        """The data hold chosen genes, and too few others to show a sample's scale."""
+        return int(np.count_nonzero(self.roles & BACKGROUND)) < ENOUGH_FOR_PROFILE
 
     def read(self, rows: np.ndarray, convert: Convert | None = None) -> np.ndarray:
         """rows x shared genes. A repeated gene gives the mean of its columns, taken last."""

@@ -35,6 +35,8 @@ class Weighing:
         self.alignment, self.voting, self.n_classes = alignment, voting, shared.genes.n_classes
         genes, sizes = shared.genes[voting], shared.training.sizes
         self.shapes = Shapes([shared.panel.genes[g] for g in shared.in_panel[voting]], genes, sizes)
+        calibration = shared.training.calibration
+        self._sureness = calibration.sureness if calibration else 1.0
         self._alone: dict[float, Rule] = {}
         self._together: Rule | None = None
         if alignment.cohort:
@@ -66,6 +68,20 @@ class Weighing:
             parts[group.rows] = linear
         return parts
 
+    def positions(self, placed: Placed, anchors: np.ndarray) -> tuple[np.ndarray, ...]:
+        """In a space where each class is drawn toward its anchor as far as the genes can tell it:
+        the samples, the classes' centres, and the covariance within a class."""
+        rehearsal = self.alignment.shared.training.rehearsal
+        points = np.zeros((len(placed.alone), anchors.shape[1]))
+        for group in sorted(self._groups(placed), key=lambda group: len(group.rows)):
+            seen = sum(say * np.nan_to_num(r.distances(v)) @ r.weights for say, r, v in group)
+            centres = rehearsal.carry * np.sum([say * r.centres for say, r, _ in group], axis=0)
+            scatter = rehearsal.noise * np.sum([say * r.covariance for say, r, _ in group], axis=0)
+            total = centres.T @ centres / self.n_classes + scatter
+            plane = np.linalg.pinv(total, 1e-10) @ centres.T @ anchors / self.n_classes
+            points[group.rows] = seen @ plane
+        return points, centres @ plane, plane.T @ scatter @ plane
+
     def _groups(self, placed: Placed) -> Iterator[_Group]:
         cohort = self.alignment.cohort
         for offsets in np.unique(placed.offsets).tolist():
@@ -96,9 +112,10 @@ class Weighing:
         scatter = rehearsal.noise * sum(say * between(rule.covariance) for say, rule, _ in group)
         # A sample's own gaps shorten the distance and the scatter's variance alike.
         present = np.isfinite(group.values[-1]).mean(axis=1)
-        return distance / np.maximum(scatter + present * self._astray(group) * distance**2, 1e-12)
+        scatter = scatter + present * self._astray(group) * distance**2
+        return self._sureness * distance / np.maximum(scatter, 1e-12)
 
     def _by_shape(self, group: _Group) -> np.ndarray:
         unknown = group.offsets if len(group.rules) == 1 else 0.0
         parts = self.shapes.contributions(group.values[-1], unknown)
-        return parts / (1 + 2 * self._astray(group) * self.shapes.leads.sum())
+        return self._sureness * parts / (1 + 2 * self._astray(group) * self.shapes.leads.sum())

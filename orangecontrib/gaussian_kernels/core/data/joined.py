@@ -4,8 +4,9 @@ The model is the one that aligns new data: a value is its class's, on the study'
 that gene, plus the study's offset for it. Here the classes are known, so least squares find both.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from .classes import Classes, class_moments
 from .expression import Expression
 from .moments import LEAST_PROFILE_SHARE, known_mean
 from .studies import Studies
-from .treatment import Kind, Treatment, spread_rows
+from .treatment import Treatment, spread_rows
 
 _BLOCK_VALUES = 250_000
 _ROWS_PER_CELL = 200  # more hardly improve a mean
@@ -44,14 +45,14 @@ class Joined(Expression):
     fit: Fit | None = None
 
     @classmethod
-    def of_studies(cls, X: Any, studies: Studies, kind: Kind | Literal["auto"]) -> "Joined":
+    def of_studies(cls, X: Any, studies: Studies, treat: Callable[[Any], Expression]) -> "Joined":
         treatments, factors = [], np.ones(X.shape[0])
         for code in range(len(studies.names)):
             own = np.flatnonzero(studies.codes == code)
-            part = X[own[0] : own[-1] + 1] if np.ptp(own) < len(own) else X[own]
-            treatments.append(Treatment.of(part, kind))
-            if (found := treatments[-1].factors(part)) is not None:
-                factors[own] = found
+            part = treat(X[own[0] : own[-1] + 1] if np.ptp(own) < len(own) else X[own])
+            treatments.append(part.treatment)
+            if part.factors is not None:
+                factors[own] = part.factors
         return cls(X, Treatment(), factors, studies, tuple(treatments))
 
     @property
@@ -66,7 +67,7 @@ class Joined(Expression):
         assert self.factors is not None
         part, codes = super().dense(rows, genes), self.studies.codes[rows]
         for code, treatment in enumerate(self.treatments):
-            if treatment.kind != "none" and (own := codes == code).any():
+            if treatment.changes_values and (own := codes == code).any():
                 part[own] = treatment.on_values(part[own], self.factors[rows][own, None])
         if self.fit:
             part *= self.fit.slope[:, genes][codes]

@@ -15,6 +15,11 @@ def known_mean(values: np.ndarray, axis: int = 0) -> np.ndarray:
     return np.where(gaps, 0, values).sum(axis=axis) / np.maximum((~gaps).sum(axis=axis), 1)
 
 
+def row_medians(values: np.ndarray) -> np.ndarray:
+    """NaN for a row without any value."""
+    return np.ma.median(np.ma.masked_invalid(values), axis=1).filled(np.nan)
+
+
 def row_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values = np.clip(values, -1e100, 1e100)
     mean = known_mean(values, axis=1)

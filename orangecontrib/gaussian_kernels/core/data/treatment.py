@@ -1,13 +1,14 @@
-"""Recognise raw counts and intensities, and put them on a log scale."""
+"""Recognise raw counts, intensities and Ct values, and put them on a log scale."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
 
 import numpy as np
 import scipy.sparse as sp
 
-Kind = Literal["none", "counts", "intensities", "amounts"]
-KINDS: tuple[Kind, ...] = ("none", "counts", "intensities", "amounts")
+Kind = Literal["none", "counts", "intensities", "amounts", "ct", "delta_ct"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 INTENSITY_FLOOR = 10.0
 # The total of fewer genes than this says more about those genes than about depth.
@@ -15,6 +16,8 @@ MIN_GENES_FOR_DEPTH = 100
 # No log scale in use reaches this, while raw values pass it easily.
 ABOVE_ANY_LOG = 40.0
 CT_RANGE = (15.0, 40.0)  # of a typical gene's threshold cycle in qPCR
+LAST_CYCLE = 40.0
+MOST_IN_ASSAY = 1_000  # genes of a qPCR card or a count panel
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,19 @@ class Treatment:
     counts       log2(1 + count), each sample first scaled to a total of `depth`
     intensities  log2 after a floor of 10
     amounts      log2(1 + value), for TPM, FPKM and counts of a few genes
+    ct           cycles before the last, so that an undetected gene has 0
+    delta_ct     the sign turned
+
+    With reference genes, each sample is scaled so that these have their usual levels.
     """
 
     kind: Kind = "none"
     depth: float | None = None
+    reference: Mapping[str, float] = field(default_factory=dict)  # names and usual levels
+
+    @property
+    def changes_values(self) -> bool:
+        return self.kind != "none" or bool(self.reference)
 
     @classmethod
     def of(cls, X: Any, kind: Kind | Literal["auto"] = "auto") -> "Treatment":
@@ -51,26 +63,37 @@ class Treatment:
 
     def on_values(self, values: np.ndarray, factors: np.ndarray | None = None) -> np.ndarray:
         """Treat an array of values; `factors` broadcasts against it."""
-        if self.kind == "none":
-            return values
+        if self.kind in ("counts", "amounts"):
+            return np.log2(1.0 + np.maximum(values if factors is None else values * factors, 0))
         if self.kind == "intensities":
-            return np.log2(np.maximum(values, INTENSITY_FLOOR))
-        scaled = values if factors is None else values * factors
-        return np.log2(1.0 + np.maximum(scaled, 0))
+            values = np.log2(np.maximum(values, INTENSITY_FLOOR))
+        elif self.kind == "ct":
+            # Some instruments write 0 or -1 for a well that never crossed the threshold.
+            values = np.where(values <= 0, 0, np.maximum(LAST_CYCLE - values, 0))
+        elif self.kind == "delta_ct":
+            values = -values
+        return values if factors is None else self.rescaled(values, factors)
+
+    def rescaled(self, treated: np.ndarray, factors: np.ndarray) -> np.ndarray:
+        """Treated values as `factors` times the RNA would have given. Undetected stays so."""
+        if self.kind in ("counts", "amounts"):
+            return np.log2(1 + (2 ** treated.clip(0, 100) - 1) * factors)
+        shifted = treated + np.log2(factors)
+        return np.where(treated == 0, 0, np.maximum(shifted, 0)) if self.kind == "ct" else shifted
 
     @property
     def keeps_zeros(self) -> bool:
-        return self.kind != "intensities"
+        return self.kind in ("counts", "amounts") or not self.changes_values
 
     def apply(self, X: Any, factors: np.ndarray | None = None) -> Any:
         """The treated matrix; sparse stays sparse. A part of the genes needs all genes' factors."""
-        if self.kind == "none":
+        if not self.changes_values:
             return X
         factors = self.factors(X) if factors is None else factors
         if not sp.issparse(X):
             return self.on_values(X, None if factors is None else factors[:, None])
         if not self.keeps_zeros:
-            raise ValueError("A sparse table holds no intensities. Treat it as counts or amounts.")
+            raise ValueError("A sparse table holds no such values. Treat it as counts or amounts.")
         treated = sp.csr_matrix(X, dtype=float, copy=True)
         per_value = None if factors is None else np.repeat(factors, np.diff(treated.indptr))
         treated.data = self.on_values(treated.data, per_value)
@@ -96,6 +119,8 @@ def recognise(X: Any) -> Kind:
         values = values[values != 0]
     if len(values) == 0:
         return "none"
+    if X.shape[1] <= MOST_IN_ASSAY and not mostly_zero and _ends_at_a_last_cycle(values):
+        return "ct"
     low, median, high = np.quantile(values, [0.01, 0.5, 0.99], method="nearest")
     # A long right tail that starts near zero: neither a log scale nor an offset gives one.
     skewed = high - median > 2.5 * (median - low) and high > 3 * abs(median)
@@ -111,6 +136,21 @@ def recognise(X: Any) -> Kind:
     if skewed and (large or (mostly_zero and values.max() > ABOVE_ANY_LOG)):
         return "amounts" if has_zeros or median < 2 * INTENSITY_FLOOR else "intensities"
     return "none"
+
+
+def has_size_of_ct(values: np.ndarray) -> bool:
+    """Logged intensities of proteins have it too."""
+    known = values[np.isfinite(values)]
+    return len(known) > 0 and bool(
+        CT_RANGE[0] < np.median(known) <= CT_RANGE[1] and np.quantile(known, 0.9) <= 50
+    )
+
+
+def _ends_at_a_last_cycle(values: np.ndarray) -> bool:
+    """Undetected wells pile up at a round highest value, among values that are not round."""
+    last, others = values.max(), values[values < values.max()]
+    piled = last in (40, 45, 50) and len(values) - len(others) > 1
+    return bool(piled and has_size_of_ct(others) and np.mean(others == np.rint(others)) < 0.5)
 
 
 def _usual_values(X: Any, most_rows: int = 100, limit: int = 50_000) -> np.ndarray:

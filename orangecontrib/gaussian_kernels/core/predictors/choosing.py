@@ -62,6 +62,8 @@ def _candidates(scores: Scores, recipe: Recipe) -> list[np.ndarray]:
         usable = scores.study.genes.named(recipe.allowed)
         if not usable.any():
             raise ValueError("None of the listed genes is in the data. Check the list's names.")
+    if reference := scores.study.treatment.reference:
+        usable &= ~scores.study.genes.named(reference)
     pools, usable = [], scores.best_probes(usable)
     for code in range(scores.plain.shape[1]):
         among = usable & (scores.decisive[:, code] > 1e-4)

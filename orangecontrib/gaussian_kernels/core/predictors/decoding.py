@@ -11,7 +11,7 @@ from ..scoring.curves import Curves
 from . import version_1
 from .fields import LARGEST, annotations, counts, get, number, numbers, require
 from .predictor import ELECTIONS, Gene, Predictor, Twins, Validation
-from .record import Reference, Rehearsal, Samples, Training
+from .record import STABLE, Calibration, Landmarks, Rehearsal, Samples, Training
 from .signatures import Signatures
 from .storage import FORMAT, SCORE_STEPS, VERSION, checksum
 from .summaries import FIRST_MEAN, MOST_AXES, Summaries
@@ -83,8 +83,10 @@ def _training(item: Any) -> tuple[Training, list[Gene]]:
     require(len(colors) == len(labels) and well_formed, "colors")
     sizes = counts(item, "sizes", len(labels))
     require(sizes.min() > 0, "sizes")
-    rehearsal = Rehearsal(*(number(item["rehearsal"], key) for key in ("carry", "noise")))
-    require(rehearsal.carry > 0 and rehearsal.noise > 0, "rehearsal")
+    rehearsal = Rehearsal(
+        *(number(item["rehearsal"], key) for key in ("carry", "noise", "likeness"))
+    )
+    require(min(rehearsal.carry, rehearsal.noise, rehearsal.likeness) > 0, "rehearsal")
     training = Training(
         get(item, "id", str),
         get(item, "edition", str),
@@ -95,10 +97,11 @@ def _training(item: Any) -> tuple[Training, list[Gene]]:
         tuple(sizes.tolist()),
         int(counts(item, "n_genes")),
         _treatment(item["treatment"]),
-        _reference(item["reference"], len(labels), number(item, "usual_spread")),
+        _landmarks(item["landmarks"], len(labels), number(item, "usual_spread")),
         rehearsal,
         _signatures(item["signatures"]),
         None if item["samples"] is None else _samples(item["samples"], len(labels)),
+        None if item["calibration"] is None else _calibration(item["calibration"]),
     )
     return training, _genes(item, training)
 
@@ -106,16 +109,23 @@ def _training(item: Any) -> tuple[Training, list[Gene]]:
 def _treatment(item: Any) -> Treatment:
     depth = number(item, "depth") if item["kind"] == "counts" else None
     require(item["kind"] in KINDS and (depth is None or depth > 0), "treatment")
-    return Treatment(item["kind"], depth)
+    levels = get(item, "reference", dict)
+    return Treatment(item["kind"], depth, {name: number(levels, name) for name in levels})
 
 
-def _reference(item: Any, n_classes: int, usual: float) -> Reference:
+def _calibration(item: Any) -> Calibration:
+    size, labelled = (int(counts(item, key)) for key in ("size", "labelled"))
+    require(0 < number(item, "sureness") <= 1, "sureness")
+    return Calibration(get(item, "name", str), size, labelled, number(item, "sureness"))
+
+
+def _landmarks(item: Any, n_classes: int, usual: float) -> Landmarks:
     names = tuple(get(item, "names", list, str))
     roles, table = counts(item, "roles", len(names)), numbers(item, "summaries", len(names), -1)
-    require(np.all(roles < 8), "roles")
+    require(np.all(roles < 2 * STABLE), "roles")
     require(usual >= 0 and 0 <= table.shape[1] - FIRST_MEAN - n_classes <= MOST_AXES, "summaries")
     known, placing = tuple(annotations(item, len(names))), numbers(item, "placing", 2, 3)
-    return Reference(names, known, roles, Summaries(table, n_classes, usual), placing)
+    return Landmarks(names, known, roles, Summaries(table, n_classes, usual), placing)
 
 
 def _signatures(item: Any) -> Signatures:
@@ -145,7 +155,7 @@ def _genes(owner: Any, training: Training) -> list[Gene]:
     columns = (
         annotations(item, len(names)),
         _curves(item, len(names), n_classes),
-        numbers(item, "summaries", len(names), training.reference.summaries.table.shape[1]),
+        numbers(item, "summaries", len(names), training.landmarks.summaries.table.shape[1]),
         numbers(item, "scores", len(names), n_classes) / SCORE_STEPS,
         values,
         [

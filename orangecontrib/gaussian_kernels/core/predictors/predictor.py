@@ -1,7 +1,7 @@
 """A name, a class and genes with their curves."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from ..data.classes import Label
 from ..scoring.curves import Curves
 from .record import Training
+from .summaries import Summaries
 
 Election = Literal["votes", "weighted"]
 ELECTIONS: tuple[Election, ...] = ("weighted", "votes")  # in order of preference
@@ -87,6 +88,10 @@ class Predictor:
         return replace(self, genes=genes, hand_picked=True)
 
 
+def summaries_of(genes: Sequence[Gene], training: Training) -> Summaries:
+    return training.landmarks.summaries.like(np.array([gene.summary for gene in genes]))
+
+
 def panel_id(predictors: Iterable[Predictor]) -> str:
     """Changes with anything that can change a call; names and order cannot."""
     parts = sorted(
@@ -94,3 +99,9 @@ def panel_id(predictors: Iterable[Predictor]) -> str:
         for p in predictors
     )
     return hashlib.sha1(repr(parts).encode(), usedforsecurity=False).hexdigest()[:16]
+
+
+def validation_of(predictors: Sequence[Predictor]) -> Validation | None:
+    """Panel Size's estimate, as long as these are exactly what it sent."""
+    found = next((p.validation for p in predictors if p.validation), None)
+    return found if found and found.panel == panel_id(predictors) else None

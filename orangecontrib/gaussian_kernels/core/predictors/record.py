@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,19 +12,22 @@ from ..data.treatment import Treatment
 from .signatures import Signatures
 from .summaries import Summaries
 
-# What a reference gene is kept for; one gene can serve several ends.
+# What a landmark is kept for; one gene can serve several ends.
 BACKGROUND = 1  # taken blindly: shows a new sample's scale, and how far platforms differ
 VARIABLE = 2  # varies most: shows whether a sample resembles its class beyond the panel
 MARKER = 4  # sets classes apart: shows a new cohort's class mix
+STABLE = 8  # bright, and alike in all samples: can show an assay's amount of RNA
 
+REFERENCE_GENES = 5
 # Fewer genes than this show no profile, and need not even share their units.
 ENOUGH_FOR_PROFILE = 30
 LEAST_CARRY = 0.01
+_BRIGHT = 0.75  # the quantile of levels from which a gene is well expressed
 _WILD = 4.0  # SDs; a few genes beyond this say nothing of scale
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
+class Landmarks:
     """Genes that never vote, but show how new data compare with the training's."""
 
     genes: tuple[str, ...]
@@ -34,11 +38,22 @@ class Reference:
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """The batch that a training was moved to another platform by."""
+
+    name: str
+    size: int
+    labelled: int
+    sureness: float  # 0 to 1: multiplies the log odds
+
+
+@dataclass(frozen=True)
 class Rehearsal:
     """How a panel did on held-out samples, over what its own training samples promised."""
 
     carry: float = 1.0  # the distance between classes
     noise: float = 1.0  # the variance within them
+    likeness: float = 1.0  # the same distance over all landmarks, most of which mark no class
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +67,7 @@ class Samples:
 @dataclass(frozen=True, eq=False)
 class Training:
     id: str  # equal for equal data, classes and treatment
-    edition: str  # equal where the reference is too; only such genes can be weighed together
+    edition: str  # equal where the landmarks are too; only such genes can be weighed together
     name: str
     class_name: str
     labels: tuple[Label, ...]
@@ -60,23 +75,51 @@ class Training:
     sizes: tuple[int, ...]
     n_genes: int
     treatment: Treatment
-    reference: Reference
+    landmarks: Landmarks
     rehearsal: Rehearsal
     signatures: Signatures
     samples: Samples | None = None
+    calibration: Calibration | None = None
 
     @property
     def key(self) -> tuple[str, str]:
         return self.id, self.edition
 
+    @cached_property
+    def reference_genes(self) -> dict[str, Mapping[str, str]]:
+        """The genes to normalise an assay by, with their annotations."""
+        landmarks = self.landmarks
+        known = dict(zip(landmarks.genes, landmarks.annotations, strict=True))
+        if self.treatment.reference:
+            return {name: known.get(name, {}) for name in self.treatment.reference}
+        genes = landmarks.summaries
+        chosen = np.flatnonzero(landmarks.roles & STABLE)
+        if not len(chosen) and not self.calibration:  # version 1 chose none
+            chosen = steadiest(genes.level, genes.spread, genes.effects.std(axis=1), genes.zeros)
+        return {landmarks.genes[gene]: landmarks.annotations[gene] for gene in chosen}
+
     def unreliable(self, code: int) -> bool:
         return self.sizes[code] < RELIABLE_CLASS_SIZE
 
 
-def edition_of(reference_genes: Sequence[str]) -> str:
-    return hashlib.sha1(repr(tuple(reference_genes)).encode(), usedforsecurity=False).hexdigest()[
-        :8
+def steadiest(
+    level: np.ndarray, within: np.ndarray, between: np.ndarray, unsure: np.ndarray
+) -> np.ndarray:
+    """Of the brighter genes, those that vary least, and least of all between classes.
+
+    `unsure` counts against a gene as its SD does.
+    """
+    fit = (within > 0) & (between < within / 2)
+    if fit.any():
+        fit &= level >= np.quantile(level[fit], _BRIGHT if fit.sum() > 100 else 0.25)
+    genes = np.flatnonzero(fit)
+    return genes[
+        np.argsort((within + 3 * between + unsure)[genes], kind="stable")[:REFERENCE_GENES]
     ]
+
+
+def edition_of(names: Sequence[str]) -> str:
+    return hashlib.sha1(repr(tuple(names)).encode(), usedforsecurity=False).hexdigest()[:8]
 
 
 def profile_genes(roles: np.ndarray) -> np.ndarray:

@@ -22,13 +22,13 @@ MAX_BYTES = 1_000_000_000
 SCORE_STEPS = 10_000
 
 
-def write(path: str | PathLike[str], text: str) -> None:
+def write(path: str | PathLike[str], content: bytes) -> None:
     """All or nothing: a failure leaves an earlier file as it was."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        with draft.open("x", encoding="utf-8") as file:
-            file.write(text)
+        with draft.open("xb") as file:
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
@@ -110,7 +110,7 @@ def _predictor(
 
 
 def _training(training: Training, genes: Sequence[Gene]) -> dict[str, Any]:
-    reference, signatures, samples = training.reference, training.signatures, training.samples
+    landmarks, signatures, samples = training.landmarks, training.signatures, training.samples
     return {
         "id": training.id,
         "edition": training.edition,
@@ -122,14 +122,15 @@ def _training(training: Training, genes: Sequence[Gene]) -> dict[str, Any]:
         "n_genes": training.n_genes,
         "treatment": asdict(training.treatment),
         "rehearsal": asdict(training.rehearsal),
-        "usual_spread": reference.summaries.usual,
+        "calibration": training.calibration and asdict(training.calibration),
+        "usual_spread": landmarks.summaries.usual,
         "genes": _genes(genes),
-        "reference": {
-            "names": list(reference.genes),
-            "annotations": [dict(known) for known in reference.annotations],
-            "roles": packed(reference.roles),
-            "summaries": packed(reference.summaries.table),
-            "placing": reference.placing.tolist(),
+        "landmarks": {
+            "names": list(landmarks.genes),
+            "annotations": [dict(known) for known in landmarks.annotations],
+            "roles": packed(landmarks.roles),
+            "summaries": packed(landmarks.summaries.table),
+            "placing": landmarks.placing.tolist(),
         },
         "signatures": {
             "genes": list(signatures.genes),

@@ -56,6 +56,13 @@ class Summaries:
         table[:, _DRIFT] = drift
         return self.like(table)
 
+    def moved(self, means: np.ndarray, scale: np.ndarray) -> "Summaries":
+        """With other class means, and each gene's noise times its `scale`."""
+        table = self.table * scale[:, None]
+        table[:, _ZEROS], table[:, _DRIFT] = self.zeros, 0
+        table[:, FIRST_MEAN : FIRST_MEAN + self.n_classes] = means
+        return Summaries(table, self.n_classes, self.usual * float(np.median(scale)))
+
     @property
     def spread(self) -> np.ndarray:
         """The SD within classes."""

@@ -47,26 +47,29 @@ def _training(item: Any, genes: list[Any]) -> dict[str, Any]:
     old = item["reference"]
     names = get(old, "genes", list, str)
     roles = counts(old, "roles", len(names))
-    reference = numbers(old, "values", len(names), len(codes), gaps=True).T
+    landmarks = numbers(old, "values", len(names), len(codes), gaps=True).T
     values = np.array([numbers(gene, "values", len(codes), gaps=True) for gene in genes])
     require(len(genes), "genes")
 
-    spread = class_moments(reference, codes, n_classes)[2]
+    spread = class_moments(landmarks, codes, n_classes)[2]
     varying = spread[(roles & BACKGROUND > 0) & (spread > 0)]
     usual = float(np.median(varying)) if len(varying) >= ENOUGH_FOR_PROFILE else 0.0
-    basis = shared_axes(reference, codes, usual)
-    summaries, profile = Summaries.of(reference, codes, basis, usual), profile_genes(roles)
+    basis = shared_axes(landmarks, codes, usual)
+    summaries, profile = Summaries.of(landmarks, codes, basis, usual), profile_genes(roles)
     placing = (
-        usual_placing(reference[:, profile], summaries[profile]) if names else np.zeros((2, 3))
+        usual_placing(landmarks[:, profile], summaries[profile]) if names else np.zeros((2, 3))
     )
+    carry = max(number(item, "discount"), LEAST_CARRY)
     return item | {
         "edition": edition_of(["version 1", *names]),
-        "rehearsal": {"carry": max(number(item, "discount"), LEAST_CARRY), "noise": 1.0},
+        "rehearsal": {"carry": carry, "noise": 1.0, "likeness": carry},
+        "treatment": item["treatment"] | {"reference": {}},
+        "calibration": None,
         "usual_spread": usual,
         "genes": _genes(genes, n_classes)
         | {"summaries": Summaries.of(values.T, codes, basis, usual).table},
-        "reference": old | {"names": names, "summaries": summaries.table, "placing": placing},
-        "signatures": _signatures(numbers(item, "signatures", 2, -1).T, names, reference),
+        "landmarks": old | {"names": names, "summaries": summaries.table, "placing": placing},
+        "signatures": _signatures(numbers(item, "signatures", 2, -1).T, names, landmarks),
         "samples": {"classes": codes, "annotations": item["samples"], "values": values},
     }
 
@@ -90,10 +93,10 @@ def _genes(genes: list[Any], n_classes: int) -> dict[str, Any]:
     }
 
 
-def _signatures(marks: np.ndarray, names: list[str], reference: np.ndarray) -> dict[str, Any]:
+def _signatures(marks: np.ndarray, names: list[str], landmarks: np.ndarray) -> dict[str, Any]:
     """Only large studies had them. A small one's samples are known by the curves' centres."""
     count = min(SIGNATURE_GENES, len(names)) if len(marks) else 0
-    (centre,), _, spread = class_moments(reference[:, :count], np.zeros(len(reference), int), 1)
+    (centre,), _, spread = class_moments(landmarks[:, :count], np.zeros(len(landmarks), int), 1)
     unit = np.where(spread > 0, spread, 1)
     return {
         "genes": names[:count],

@@ -13,6 +13,7 @@ FLOAT32_SAMPLES = 5_000
 
 
 class Block(Protocol):
+    low: np.ndarray  # genes
     span: np.ndarray  # genes: highest value less lowest
     counts: np.ndarray  # classes x genes: known values
     sums: np.ndarray  # classes x genes
@@ -38,7 +39,7 @@ class DenseBlock:
             values[np.isinf(values)] = np.nan
             low = np.nan_to_num(np.fmin.reduce(values, axis=0))
             high = np.nan_to_num(np.fmax.reduce(values, axis=0))
-        self.span = high - low
+        self.low, self.span = low, high - low
         values -= low
         values *= _inverse(self.span)
         dtype = np.float64 if exact or len(values) > FLOAT32_SAMPLES else np.float32
@@ -102,7 +103,7 @@ class SparseBlock:
         self.counts = stored + self.zeros
 
         low, high = self._range(values, self.zeros.any(axis=0))
-        self.span = high - low
+        self.low, self.span = low, high - low
         self.zero = np.clip(-low * _inverse(self.span), 0, 1)
         self.unit = self._per_value(_inverse(self.span))
         self.unit *= values - self._per_value(low) if low.any() else values

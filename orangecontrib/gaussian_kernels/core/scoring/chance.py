@@ -1,8 +1,10 @@
 """Which scores are better than shuffled labels give."""
 
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -37,10 +39,27 @@ def false_discovery_rates(
 ) -> np.ndarray:
     """genes x classes, laid out as `area_scores`, for the values as given."""
     study = Study.of(X, y, values="none", covariates=covariates, studies=studies, groups=groups)
-    return for_all_labels(chance(score(study, Width(width, scale)), seed).rates, study)
+    return for_all_labels(_shuffled(score(study, Width(width, scale)), seed).rates, study)
 
 
-def chance(scores: Scores, seed: int = 0, progress: Progress = no_progress) -> Chance:
+_locks: WeakKeyDictionary[Scores, threading.Lock] = WeakKeyDictionary()
+_found: WeakKeyDictionary[Scores, Chance] = WeakKeyDictionary()
+
+
+def chance(scores: Scores, progress: Progress = no_progress) -> Chance:
+    """Shuffled once for all who ask about the same scores."""
+    lock = _locks.setdefault(scores, threading.Lock())
+    while not lock.acquire(timeout=0.05):
+        progress(0)  # which notices a cancel
+    try:
+        if scores not in _found:
+            _found[scores] = _shuffled(scores, 0, progress)
+        return _found[scores]
+    finally:
+        lock.release()
+
+
+def _shuffled(scores: Scores, seed: int, progress: Progress = no_progress) -> Chance:
     """Shuffled scores are pooled over genes. Each shuffle refits the covariates' effects."""
     study = scores.study
     rng = np.random.default_rng(seed)

@@ -15,6 +15,7 @@ from ..data.groups import Groups
 from ..data.joined import Fit, Joined
 from ..data.studies import Studies, find_parts
 from ..data.treatment import Kind, Treatment
+from ..genes import assays
 from ..genes.names import Genes
 
 
@@ -46,6 +47,7 @@ class Study:
         genes: Sequence[str] | None = None,
         *,
         values: Kind | Literal["auto"] = "auto",
+        reference_genes: Sequence[str] | None = None,
         treated: Treatment | None = None,
         classes: Collection[Label] | None = None,
         covariates: Mapping[str, Any] | None = None,
@@ -59,7 +61,8 @@ class Study:
         `studies` and `groups` name each sample's study and patient. None leaves them to be
         recognised, and False says that there are none.
         """
-        X, notes = as_matrix(X, genes), notes or Notes()
+        X, genes, annotations = assays.without_controls(as_matrix(X, genes), genes, annotations)
+        names, notes = Genes(X.shape[1], genes, annotations), notes or Notes()
         given = dict(covariates) if covariates is not None else {}
         if studies is None:
             taking_part = Classes.of(y, X.shape[0], classes)
@@ -67,23 +70,28 @@ class Study:
         else:
             parts = None if studies is False else Studies.of(studies, X.shape[0])
             taking_part = Classes.of(respelled(y, parts.codes) if parts else y, X.shape[0], classes)
-        logged = treated is not None and treated.kind != "none"
+        logged = treated is not None and treated.changes_values
+        resolver = None if genes is None else names.resolver
         data: Expression
         if parts:
             parts.check(taking_part)
             # Concatenate keeps its first table's mark of a treatment, whatever the others had.
-            joined = Joined.of_studies(X, parts, "auto" if logged else values).fitted(taking_part)
+            kind = "auto" if logged else values
+            joined = Joined.of_studies(
+                X, parts, lambda part: assays.treated(part, resolver, kind, reference_genes)[0]
+            ).fitted(taking_part)
             assert joined.fit
             data, treatment = joined, joined.treatments[joined.fit.anchor]
         else:
             if logged or (treated and values == "auto"):
-                values = "none"  # nothing is logged twice
-            data = Expression.of(X, treatment := Treatment.of(X, values))
+                values, reference_genes = "none", None  # nothing is treated twice
+            data = assays.treated(X, resolver, values, reference_genes)[0]
+            treatment = data.treatment
         return cls(
             data,
             taking_part,
-            Genes(X.shape[1], genes, annotations),
-            treated if treated and treatment.kind == "none" else treatment,
+            names,
+            treated if treated and not treatment.changes_values else treatment,
             Covariates.of(given, taking_part, X.shape[0]) if given else None,
             notes,
             Groups.of(data, taking_part, groups, notes.samples, parts.codes if parts else None),
@@ -128,6 +136,7 @@ class Study:
         digest = hashlib.sha1(usedforsecurity=False)
         # Saved predictors carry this, so its recipe must never change.
         treatment = f"Treatment(kind={self.treatment.kind!r}, depth={self.treatment.depth!r})"
+        treatment += " ".join(self.treatment.reference)
         digest.update(f"({self.classes.labels!r}, {treatment}, {self.genes.names!r})".encode())
         X = self.data.X
         values = [X.data, X.indices, X.indptr] if self.data.is_sparse else X

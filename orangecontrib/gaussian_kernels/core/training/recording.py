@@ -1,4 +1,4 @@
-"""Make a study's record: its reference genes, their summaries and its rehearsal."""
+"""Make a study's record: its landmarks, their summaries and its rehearsal."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -12,12 +12,14 @@ from ..predictors.record import (
     BACKGROUND,
     ENOUGH_FOR_PROFILE,
     MARKER,
+    STABLE,
     VARIABLE,
-    Reference,
+    Landmarks,
     Samples,
     Training,
     edition_of,
     profile_genes,
+    steadiest,
     usual_placing,
 )
 from ..predictors.signatures import MOST_SIGNATURES, SIGNATURE_GENES, Signatures
@@ -81,7 +83,6 @@ def record(
     unit = usual or spread[:, 1]
     standard = _standardised(study, usable, unit)
     groups = study.groups.codes[sampled.rows] if study.groups else None
-    rehearsal = rehearse(standard, sampled, groups, float(bool(usual)), progress)
     means = np.eye(len(classes.labels), dtype=np.float32)[sampled.codes].T @ standard
     means /= sampled.sizes[:, None]
     per_class = int(np.clip(_MARKER_GENES // len(means), 1, _MARKERS_PER_CLASS))
@@ -91,6 +92,9 @@ def record(
     by_spread = by_lot[np.argsort(-spread[by_lot, 1].astype(np.float32), kind="stable")]
     roles[by_lot[:_BACKGROUND_GENES]] |= BACKGROUND
     roles[by_spread[:_VARIABLE_GENES]] |= VARIABLE
+    blind = np.flatnonzero(roles & (BACKGROUND | VARIABLE)), per_class
+    rehearsal = rehearse(standard, sampled, groups, float(bool(usual)), blind, progress)
+    roles[by_lot[_stable(scores, usable[by_lot])]] |= STABLE
     chosen = by_spread[roles[by_spread] > 0]
     genes, roles = usable[chosen], roles[chosen]
 
@@ -101,7 +105,7 @@ def record(
     summaries = parts[0].like(np.vstack([part.table for part in parts]))
     names = tuple(study.genes.names[gene] for gene in genes)
     profile = profile_genes(roles)
-    reference = Reference(
+    landmarks = Landmarks(
         names,
         tuple(_identifiers(study, gene) for gene in genes),
         roles,
@@ -121,7 +125,7 @@ def record(
         tuple(classes.sizes.tolist()),
         study.data.shape[1],
         study.treatment,
-        reference,
+        landmarks,
         rehearsal,
         Signatures.of(names[:SIGNATURE_GENES], signed, classes.codes[:MOST_SIGNATURES]),
         Samples(sampled.codes, annotations),
@@ -130,7 +134,7 @@ def record(
 
 
 def _usable(scores: Scores, allowed: Collection[str] | None) -> np.ndarray:
-    """The genes that can serve as reference: allowed ones, if those are enough for a profile."""
+    """The genes that can serve as landmarks: allowed ones, if those are enough for a profile."""
     usable = (scores.spread[:, 1] > 0) & np.isfinite(scores.plain[:, 0])
     if not usable.any():
         raise ValueError("No gene varies and has enough values to set any class apart.")
@@ -147,6 +151,17 @@ def _usable(scores: Scores, allowed: Collection[str] | None) -> np.ndarray:
     return np.flatnonzero(
         scores.best_probes(single if single.sum() >= ENOUGH_FOR_PROFILE else usable)
     )
+
+
+def _stable(scores: Scores, genes: np.ndarray) -> np.ndarray:
+    """Places among `genes`."""
+    study = scores.study
+    if given := study.treatment.reference:
+        return np.flatnonzero(study.genes.named(given)[genes])
+    within, total = scores.spread[genes].astype(np.float32).T
+    between = np.sqrt(np.maximum(total**2 - within**2, 0))
+    drift = study.joining.drift[genes] / 2 if study.joining else np.zeros(len(genes))
+    return steadiest(scores.level[genes], within, between, drift)
 
 
 def _standardised(study: Study, genes: np.ndarray, unit: float | np.ndarray) -> np.ndarray:

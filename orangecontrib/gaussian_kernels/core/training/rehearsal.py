@@ -25,11 +25,13 @@ def rehearse(
     classes: Classes,
     groups: np.ndarray | None,
     usual: float,
+    landmarks: tuple[np.ndarray, int],
     progress: Progress,
 ) -> Rehearsal:
     """`values` has the rows of `classes`, and is centred gene by gene with gaps as 0.
 
     Each fold chooses genes anew, by their means: as flattering as areas, and far quicker.
+    `landmarks` has the genes that are kept whatever their classes, and the markers for each class.
     """
     n_classes, codes = len(classes.labels), classes.codes
     folds = np.arange(len(codes))
@@ -56,16 +58,22 @@ def rehearse(
         summaries = Summaries.of(known, codes[~out], shared_axes(known, codes[~out], usual), usual)
         rule = fit_rule(summaries, sizes[:, 0].tolist())
         promised = np.full(len(held), np.trace(rule.covariance))
-        return rule.distances(held[:, genes]) @ rule.weights, rule.centres[codes[out]], promised
+        wide = np.union1d(landmarks[0], markers(means, spread, usual, landmarks[1]))
+        middle = means[:, wide].mean(axis=0)
+        unit = moderated(spread[wide], usual, means[:, wide].std(axis=0)).clip(1e-6)
+        own = ((means[:, wide] - middle) / unit)[codes[out]]
+        reached = np.column_stack([(own * (held[:, wide] - middle) / unit).sum(1), (own**2).sum(1)])
+        seen = rule.distances(held[:, genes]) @ rule.weights
+        return seen, rule.centres[codes[out]], promised, reached
 
     parts = thread_map(run, range(FOLDS), progress)
-    seen, expected, promised = map(np.concatenate, zip(*parts, strict=True))
+    seen, expected, promised, reached = map(np.concatenate, zip(*parts, strict=True))
     say = balance(codes)[np.argsort(folds, kind="stable")[: len(seen)], None]
     carry = (say * seen * expected).sum() / max((say * expected**2).sum(), 1e-12)
     noise = (say * (seen - carry * expected) ** 2).sum() / max(promised.sum(), 1e-12)
     # On noise, half of all rehearsals carry something by luck; so its error is taken off.
     error = noise * promised.mean() / max(n_classes - 1, 1) / max((say * expected**2).sum(), 1e-12)
     carry = np.sqrt(max(max(carry, 0) ** 2 - 2 * error, 0))
-    return Rehearsal(
-        round(float(np.clip(carry, LEAST_CARRY, 1)), 4), round(max(float(noise), 0.25), 4)
-    )
+    likeness = say[:, 0] @ reached[:, 0] / max(say[:, 0] @ reached[:, 1], 1e-12)
+    carry, likeness = np.clip([carry, min(likeness, carry)], LEAST_CARRY, 1).round(4).tolist()
+    return Rehearsal(carry, round(max(float(noise), 0.25), 4), likeness)

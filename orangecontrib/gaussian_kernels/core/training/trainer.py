@@ -43,6 +43,7 @@ def train(
     width: str | float = "scott",
     scale: float = 1.0,
     values: Kind | Literal["auto"] = "auto",
+    reference_genes: Sequence[str] | None = None,
     covariates: Mapping[str, Any] | None = None,
     studies: Any = None,
     groups: Any = None,
@@ -54,7 +55,14 @@ def train(
     """One predictor a class from X (samples x genes), its labels and its gene names."""
     recipe = Recipe(genes_per_class, diverse, only_high, allowed)
     study = Study.of(
-        X, y, genes, values=values, covariates=covariates, studies=studies, groups=groups
+        X,
+        y,
+        genes,
+        values=values,
+        reference_genes=reference_genes,
+        covariates=covariates,
+        studies=studies,
+        groups=groups,
     )
     scores = score(study, Width(width, scale))
     return Trainer.of(scores, allowed=allowed).automatic(recipe, election)
@@ -77,7 +85,7 @@ class Trainer:
         *,
         allowed: Collection[str] | None = None,
     ) -> "Trainer":
-        """`allowed` names the genes that new data will have; the reference is taken from them."""
+        """`allowed` names the genes that new data will have; landmarks are taken from them."""
         return cls(scores, *record(scores, allowed, progress), allowed)
 
     def automatic(self, recipe: Recipe, election: Election = DEFAULT_ELECTION) -> PredictorSet:

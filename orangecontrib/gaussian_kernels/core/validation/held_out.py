@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..calling.align import Alignment
+from ..calling.conversions import Stated
 from ..calling.election import by_votes, elect, tally
 from ..calling.panel import Panel
 from ..calling.shared_genes import SharedGenes
@@ -42,8 +43,8 @@ def at_every_size(
     The samples are aligned, and each curve is read, once for all sizes.
     """
     panel = Panel([replace(p, genes=p.genes[:size]) for size in sizes for p in predictors])
-    shared = SharedGenes(panel, new, resolver)
-    alignment = Alignment(shared, "auto", treated)
+    shared = SharedGenes(panel, new, resolver, zeros_are_real=True)
+    alignment = Alignment(shared, "auto", Stated(treated=treated))
     placed = alignment.place(np.arange(new.shape[0]))
     values = shared.on_panel(placed.aligned)
     cast, (own, heights) = panel.count(np.isfinite(values)), tally(panel, values)

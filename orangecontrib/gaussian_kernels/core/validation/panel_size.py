@@ -85,6 +85,12 @@ class PanelSizes:
             return self.chosen
         return simplest(self.errors, self.standard_errors, size)
 
+    @property
+    def curve(self) -> np.ndarray:
+        """2 x sizes: the error of each size's best setting, and its standard error."""
+        settings = [self.best_at(size) for size in range(len(SIZES))]
+        return np.array([(self.errors[one], self.standard_errors[one]) for one in settings]).T
+
     def estimate(self, size: int) -> Estimate:
         return self.nested if size == self.chosen.size else self.nested_by_size[size]
 

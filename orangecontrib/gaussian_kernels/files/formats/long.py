@@ -91,7 +91,7 @@ def read_long(
         _constant(others, rows),
         _constant(others, across),
     )
-    matrix.measure, matrix.is_ct = pick, is_ct
+    matrix.measure = pick
     return matrix
 
 

@@ -1,7 +1,6 @@
 """The one chart of class curves, for one gene or several side by side."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
@@ -12,40 +11,15 @@ from AnyQt.QtGui import QPainter, QPalette
 from AnyQt.QtWidgets import QToolTip
 from Orange.widgets.visualize.utils.plotutils import AxisItem, GraphicsView
 
-from ...core import Predictor, Study, Width
-from ...core.scoring.curves import Curves, fit_curves
-from ...phrases import shorten
-from .colors import PINK, filled, shade
+from ...core import Predictor
+from ...phrases import brief
+from .colors import PINK, shade
+from .drawings import Drawing, Sheet, drawing_of
 from .markup import as_tip
 
-MOST_CHARTS = 12
-_MOST_IN_LEGEND = 14
+_LEGEND_LINES = 3
 _MOST_TICKS = 2_000
 _LANE = 0.045  # of the tallest curve: the height of one class's row of ticks
-
-
-@dataclass(frozen=True, eq=False)
-class Ticks:
-    values: np.ndarray
-    codes: np.ndarray  # -1 for a new sample
-    name: Callable[[int], str]
-
-
-@dataclass(frozen=True, eq=False)
-class Drawing:
-    title: str
-    curves: Curves
-    scored: int  # the class whose own area is shaded
-    ticks: Ticks
-    line: float = np.nan
-    classes: Sequence[int] | None = None  # those that have a curve, where some have none
-    span: tuple[float, ...] = ()  # values that the axis must hold, to match its neighbours'
-
-    def outline(self, n_classes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        grid, some, second = self.curves.outline()
-        heights = np.zeros((len(grid), n_classes))
-        heights[:, slice(None) if self.classes is None else self.classes] = some
-        return grid, heights, second
 
 
 class CurvesItem(pg.GraphicsObject):
@@ -131,7 +105,7 @@ class GenePlot(pg.PlotItem):
 
 class CurveChart(GraphicsView):
     def __init__(self) -> None:
-        self._last: tuple[Any, ...] = ([], [], [], "")
+        self.shown = Sheet()
         self.plots: list[GenePlot] = []
         super().__init__()
         self.sheet = pg.GraphicsLayout()
@@ -139,7 +113,6 @@ class CurveChart(GraphicsView):
         self.setCentralItem(self.sheet)
         self.legend = self.sheet.addLabel("", 0, 0)
         self.legend.updateMin = lambda: None
-        self.legend.setFixedHeight(self.fontMetrics().height() + 6)
         self.cells = self.sheet.addLayout(1, 0)
         self.cells.setContentsMargins(0, 0, 0, 0)
         self._spare: list[GenePlot] = []
@@ -149,28 +122,36 @@ class CurveChart(GraphicsView):
         return QSize(420, 260)
 
     def clear(self, note: str = "") -> None:
-        self.show_curves([], [], [], note)
+        self.show_curves(Sheet(note=note))
 
-    def show_curves(
-        self,
-        drawings: Sequence[Drawing],
-        labels: Sequence[Any],
-        colors: Sequence[str],
-        note: str = "",
-    ) -> None:
-        self._last = (drawings, labels, colors, note)
-        ink = self.palette().color(QPalette.Text)
-        keys = [
-            f"<span style='color: {color}'>■</span>&nbsp;{escape(shorten(str(label), 16))}"
-            for label, color in zip(labels[:_MOST_IN_LEGEND], colors, strict=False)
-        ]
-        self.legend.setText(" &nbsp; ".join([*keys, escape(note)]), color=ink)
-        if len(drawings) != len(self.plots):
-            self._arrange(len(drawings))
-        for plot, drawing in zip(self.plots, drawings, strict=True):
+    def show_curves(self, shown: Sheet) -> None:
+        self.shown, ink = shown, self.palette().color(QPalette.Text)
+        self._show_legend()
+        if len(shown.drawings) != len(self.plots):
+            self._arrange(len(shown.drawings))
+        for plot, drawing in zip(self.plots, shown.drawings, strict=True):
             plot.setTitle(escape(drawing.title), color=ink, size="9pt")
-            plot.item.show_drawing(drawing, colors)
+            plot.item.show_drawing(drawing, shown.colors)
             plot.setRange(plot.item.bounds, padding=0)
+
+    def _show_legend(self) -> None:
+        """Where the classes do not all fit, those that the drawings are about come first."""
+        shown, metrics = self.shown, self.fontMetrics()
+        names = brief(shown.labels, 18)
+        widest = max((metrics.horizontalAdvance(f"■ {name}    ") for name in names), default=1)
+        across, codes = max((self.width() - 10) // widest, 1), list(range(len(names)))
+        if len(codes) > across * _LEGEND_LINES:
+            first = [code for one in shown.drawings[:1] for code in (*one.named, one.scored)]
+            codes = list(dict.fromkeys(first + codes))[: across * _LEGEND_LINES - 1]
+        keys = [
+            f"<span style='color: {shown.colors[c]}'>■</span> {escape(names[c])}" for c in codes
+        ]
+        if len(codes) < len(names):
+            keys.append(f"and {len(names) - len(codes)} more")
+        lines = [" &nbsp; ".join(keys[at : at + across]) for at in range(0, len(keys), across)]
+        lines += filter(None, [escape(shown.note)])
+        self.legend.setText("<br>".join(lines), color=self.palette().color(QPalette.Text))
+        self.legend.setFixedHeight(metrics.height() * max(len(lines), 1) + 6)
 
     def _arrange(self, count: int) -> None:
         for plot in self.plots:
@@ -185,7 +166,12 @@ class CurveChart(GraphicsView):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.PaletteChange and hasattr(self, "_spare"):
-            self.show_curves(*self._last)
+            self.show_curves(self.shown)
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if hasattr(self, "_spare"):
+            self._show_legend()
 
     def viewportEvent(self, event: Any) -> bool:
         if event.type() != QEvent.ToolTip:
@@ -201,82 +187,8 @@ class CurveChart(GraphicsView):
                 return plot.item.names_at(at.x(), at.y(), 3 * plot.vb.viewPixelSize()[0])
         return []
 
-    def show_gene(self, predictor: Predictor, gene: int, line: float = np.nan) -> None:
-        self.show_predictor(predictor, [drawing_of(predictor, gene, line=line)])
-
-    def show_predictor(
-        self, predictor: Predictor, drawings: Sequence[Drawing], note: str = ""
+    def show_gene(
+        self, predictor: Predictor, gene: int, line: float = np.nan, named: tuple[int, ...] = ()
     ) -> None:
-        self.show_curves(
-            drawings, predictor.training.labels, filled(predictor.training.colors), note
-        )
-
-
-def drawing_of(
-    predictor: Predictor,
-    index: int,
-    title: str = "{}",
-    line: float = np.nan,
-    new: Ticks | None = None,
-) -> Drawing:
-    """A saved gene with its training samples, and optionally new samples among them."""
-    gene, training = predictor.genes[index], predictor.training
-    if training.samples and gene.values is not None:
-        known, classes = gene.values, training.samples.codes
-        names = next(iter(training.samples.annotations.values()), None)
-    else:
-        known, classes, names = gene.curves.centres, gene.curves.codes, None
-
-    def name(tick: int) -> str:
-        if new and tick >= len(known):
-            return new.name(tick - len(known))
-        label = training.labels[classes[tick]]
-        return f"{names[tick]} ({label})" if names else str(label)
-
-    values = np.r_[known, new.values] if new else known
-    codes = np.r_[classes, new.codes] if new else classes
-    return Drawing(
-        title.format(shorten(gene.name, 28)),
-        gene.curves,
-        predictor.code,
-        Ticks(values, codes, name),
-        line,
-    )
-
-
-def study_drawings(study: Study, width: Width, genes: np.ndarray, scored: int) -> list[Drawing]:
-    """Curves fitted on the spot, so that they follow a dragged width."""
-    classes, names = study.classes, next(iter(study.notes.samples.values()))
-    values = study.data.values(classes.rows, genes)
-    curves = fit_curves(values, classes, width)
-
-    def name(tick: int) -> str:
-        return f"{names[classes.rows[tick]]} ({classes.labels[classes.codes[tick]]})"
-
-    return [
-        Drawing(
-            f"{shorten(study.genes.names[gene], 28)}, width {fitted.width:.3g}",
-            fitted,
-            scored,
-            Ticks(column, classes.codes, name),
-        )
-        for gene, column, fitted in zip(genes, values.T, curves, strict=True)
-    ]
-
-
-def drawings_by_study(study: Study, width: Width, gene: int, scored: int) -> list[Drawing]:
-    """One gene in each study that has it, on the common scale and with the common width."""
-    assert study.studies
-    (whole,) = study_drawings(study, width, np.array([gene]), scored)
-    classes, ticks, drawings = study.classes, whole.ticks, []
-    for code, name in enumerate(study.studies.names):
-        own = (study.studies.codes[classes.rows] == code) & np.isfinite(ticks.values)
-        if own.any():
-            part = classes.subset(own).without_empty()
-            (curves,) = fit_curves(ticks.values[own, None], part, Width(whole.curves.width))
-            title = f"{shorten(study.genes.names[gene], 16)} in {shorten(name, 20)}"
-            shown = replace(ticks, values=np.where(own, ticks.values, np.nan))
-            present = np.unique(classes.codes[own]).tolist()
-            drawings.append(Drawing(title, curves, scored, shown, classes=present))
-    span = tuple(whole.curves.outline()[0][[0, -1]])
-    return [replace(drawing, span=span) for drawing in drawings[:MOST_CHARTS]]
+        drawing = drawing_of(predictor, gene, line=line, named=named)
+        self.show_curves(Sheet.of(predictor.training, [drawing]))

@@ -9,7 +9,7 @@ from Orange.widgets.utils.colorpalettes import LimitedDiscretePalette
 from ...core import Predictor
 
 # Each is legible on a light and on a dark background.
-PINK, GREEN, RED, GREY = "#f0509b", "#2e9e55", "#e0483c", "#8c8c8c"
+PINK, GREEN, RED, BLUE, GREY = "#f0509b", "#2e9e55", "#e0483c", "#3b8fcc", "#8c8c8c"
 
 
 def filled(colors: Sequence[str]) -> list[str]:

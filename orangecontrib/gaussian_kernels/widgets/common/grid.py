@@ -10,16 +10,20 @@ from AnyQt.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionMode
 from AnyQt.QtCore import pyqtSignal as Signal
 from AnyQt.QtGui import QColor, QFont, QFontMetrics, QPainter
 from AnyQt.QtWidgets import (
+    QApplication,
     QHeaderView,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
+    QVBoxLayout,
     QWidget,
 )
 
 from .colors import shade
+from .controls import note
 from .markup import as_tip
+from .spreadsheets import as_text
 
 BAR_ROLE = Qt.UserRole + 1
 REPORT_ROWS = 100
@@ -46,6 +50,7 @@ class Column:
     bar: Cell = None  # (fraction, colour)
     checked: Cell = None
     editable: bool = False
+    widest: int = 36  # characters
 
 
 class GridModel(QAbstractTableModel):
@@ -146,6 +151,11 @@ class Grid(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.setItemDelegate(Delegate(self))
+        self.notice = note()
+        self.notice.setAlignment(Qt.AlignCenter)
+        self.notice.setMargin(24)
+        self.notice.setAttribute(Qt.WA_TransparentForMouseEvents)
+        QVBoxLayout(self.viewport()).addWidget(self.notice)
         self._order = np.arange(0)
         self._shown: np.ndarray | None = None
         self._selected = np.arange(0)
@@ -165,6 +175,7 @@ class Grid(QTableView):
         same = [c.title for c in columns] == [c.title for c in self.model().columns]
         self._order = np.arange(order) if isinstance(order, int) else order
         self._selected, self._shown = np.arange(0), None
+        self.say("")
         self._fill(columns)
         if not same or len(self._order) < 50:
             self._fit_columns()
@@ -211,6 +222,19 @@ class Grid(QTableView):
             self.scrollTo(model.index(rows[0], 0))
         self._filling = False
 
+    def copy(self, everything: bool = False) -> None:
+        """The header and rows as text for a spreadsheet: those selected, if several are."""
+        model = self.model()
+        items = model.items
+        if len(self._selected) > 1 and not everything:
+            items = items[np.isin(items, self._selected)]
+        rows = ([column.text(int(item)) for column in model.columns] for item in items)
+        QApplication.clipboard().setText(as_text([[c.title for c in model.columns], *rows], "\t"))
+
+    def say(self, text: str) -> None:
+        """In place of the rows, until there are some."""
+        self.notice.setText(text)
+
     def report_rows(self) -> list[list[str]]:
         """The header and the first rows, escaped for `report_table`."""
         model = self.model()
@@ -243,7 +267,6 @@ class Grid(QTableView):
 
     def _fit_columns(self) -> None:
         header, metrics, model = self.horizontalHeader(), self.fontMetrics(), self.model()
-        widest = 36 * metrics.averageCharWidth()
         for section, column in enumerate(model.columns):
             texts = [column.text(int(item)) for item in model.items[:40]]
             extra = 20 + 24 * bool(column.icon) + 24 * bool(column.checked)
@@ -253,7 +276,7 @@ class Grid(QTableView):
             header.setSectionResizeMode(
                 section, QHeaderView.Stretch if column.stretch else QHeaderView.Interactive
             )
-            header.resizeSection(section, min(width, widest))
+            header.resizeSection(section, min(width, column.widest * metrics.averageCharWidth()))
 
     def _on_selection(self) -> None:
         if self._filling:

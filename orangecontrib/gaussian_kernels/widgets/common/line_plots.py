@@ -11,9 +11,7 @@ from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
 from ...core.scoring.chance import Chance
 from ...core.validation.panel_size import SIZES, PanelSizes
-from .colors import GREY, PINK, shade
-
-BLUE = "#3b8fcc"
+from .colors import BLUE, GREY, PINK, shade
 
 
 class LinePlot(PlotWidget):
@@ -79,9 +77,7 @@ class ErrorPlot(LinePlot):
         if found is None:
             self.key()
             return
-        settings = [found.best_at(size) for size in range(len(SIZES))]
-        error = 100 * np.array([found.errors[setting] for setting in settings])
-        spread = 100 * np.array([found.standard_errors[setting] for setting in settings])
+        error, spread = 100 * found.curve
         edges = [
             pg.PlotCurveItem(self.places, np.maximum(error + side * spread, 0)) for side in (-1, 1)
         ]

@@ -28,7 +28,7 @@ def pack(by_key: Mapping[str, Predictor], sample_names: bool = False) -> dict[st
     """
     groups: dict[int, list[str]] = {}
     for key, predictor in by_key.items():
-        groups.setdefault(id(predictor.training.reference), []).append(key)
+        groups.setdefault(id(predictor.training.landmarks), []).append(key)
     files = [
         (keys, PredictorSet(by_key[key] for key in keys).to_json(sample_names=sample_names))
         for keys in groups.values()

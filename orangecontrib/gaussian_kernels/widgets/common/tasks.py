@@ -1,35 +1,20 @@
-"""Work off the GUI thread, with progress and a button to stop it."""
+"""A widget that works off the GUI thread, with a button to stop it."""
 
 from collections.abc import Callable
 from typing import Any
 
-from AnyQt.QtCore import QObject
-from AnyQt.QtCore import pyqtSignal as Signal
-from Orange.widgets.utils.concurrent import ConcurrentMixin, ConcurrentWidgetMixin, TaskState
+from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin
 from Orange.widgets.widget import Msg, OWWidget
 
-from ...core.threads import Progress
 from .controls import button
 from .markup import as_message
+from .saving import SavingWidget
 
 
-class Cancelled(Exception):
-    pass
-
-
-def progress_of(state: TaskState) -> Progress:
-    def report(fraction: float) -> None:
-        if state.is_interruption_requested():
-            raise Cancelled
-        state.set_progress_value(int(100 * fraction))
-
-    return report
-
-
-class WorkingWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ignore[call-arg]
+class WorkingWidget(SavingWidget, ConcurrentWidgetMixin, openclass=True):  # type: ignore[call-arg]
     """A widget whose results come from one task. It defines `refresh` and `clear_results`."""
 
-    class Error(OWWidget.Error):
+    class Error(SavingWidget.Error):
         failed = Msg("{}")
 
     class Warning(OWWidget.Warning):
@@ -37,7 +22,7 @@ class WorkingWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: i
         check = Msg("{}")
 
     def __init__(self) -> None:
-        OWWidget.__init__(self)
+        SavingWidget.__init__(self)
         ConcurrentWidgetMixin.__init__(self)
         self.stop_button = button("Stop", self._stop_or_resume)  # for the subclass to place
         self.stop_button.setEnabled(False)
@@ -48,6 +33,10 @@ class WorkingWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: i
 
     def clear_results(self) -> None:
         """Show and send nothing that belongs to an earlier input or setting."""
+        raise NotImplementedError
+
+    def explain(self, problem: str) -> None:
+        """Say in the window why it is empty, since the status bar cuts the text short."""
         raise NotImplementedError
 
     def cancel(self) -> None:
@@ -65,12 +54,11 @@ class WorkingWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: i
     def on_exception(self, error: Exception) -> None:
         self._show_button("Stop", False)
         self.clear_results()
-        if isinstance(error, MemoryError):
-            self.Error.failed("There is not enough memory for these data.")
-        elif isinstance(error, ValueError):
-            self.Error.failed(as_message(str(error)))
-        else:
+        if not isinstance(error, ValueError | MemoryError):
             raise error
+        text = str(error) if isinstance(error, ValueError) else "There is not enough memory."
+        self.Error.failed(as_message(text))
+        self.explain(text)
 
     def warn(self, lines: list[str]) -> None:
         self.Warning.check(as_message("\n".join(lines)), shown=bool(lines))
@@ -91,20 +79,3 @@ class WorkingWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: i
     def onDeleteWidget(self) -> None:
         self.shutdown()
         super().onDeleteWidget()
-
-
-class SideTask(QObject, ConcurrentMixin):
-    """Work that the widget's outputs do not wait for."""
-
-    done = Signal(object)
-    advanced = Signal(object)
-
-    def __init__(self, parent: QObject) -> None:
-        QObject.__init__(self, parent)
-        ConcurrentMixin.__init__(self)
-
-    def on_partial_result(self, result: Any) -> None:
-        self.advanced.emit(result)
-
-    def on_done(self, result: Any) -> None:
-        self.done.emit(result)

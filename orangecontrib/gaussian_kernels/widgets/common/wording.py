@@ -1,13 +1,10 @@
 """The core's findings in plain words."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
-from ...core import Study, Treatment, Width, recognise
+from ...core import Study, Width, recognise
 from ...core.data.classes import MIN_CLASS_SIZE, RELIABLE_CLASS_SIZE
-from ...core.genes.spelling import PROBE, SYMBOL
-from ...core.predictors.predictor import Validation
+from ...findings import treatment_sentence
 from ...phrases import counted, listed
 
 ELECTION_CHOICES = {"weighted": "Weighted", "votes": "One gene, one vote"}
@@ -17,17 +14,9 @@ TREATMENT_CHOICES = {
     "counts": "Counts: log2 per depth",
     "intensities": "Intensities: log2",
     "amounts": "TPM or FPKM: log2(1 + x)",
+    "ct": "Ct from qPCR",
+    "delta_ct": "Delta Ct",
 }
-
-
-def treatment_sentence(treatment: Treatment) -> str:
-    if treatment.kind == "counts":
-        return f"Counts were scaled to a depth of {treatment.depth:,.0f} and put on a log2 scale."
-    return {
-        "none": "Values are used as they are.",
-        "intensities": "Raw intensities were put on a log2 scale, with a floor of 10.",
-        "amounts": "Raw values were put on a log scale, as log2(1 + value).",
-    }[treatment.kind]
 
 
 def values_sentence(study: Study) -> str:
@@ -63,15 +52,6 @@ def number(value: float, pattern: str = ".3g") -> str:
     return "" if value != value else format(value, pattern)
 
 
-def description(annotations: Mapping[str, object]) -> str:
-    # With a probe, the name holds the symbol already.
-    symbol = [annotations[SYMBOL]] if SYMBOL in annotations and PROBE not in annotations else []
-    for key, text in annotations.items():
-        if str(key).casefold() in ("description", "gene title", "title"):
-            return ": ".join(map(str, [*symbol, text]))
-    return "; ".join([str(text) for key, text in annotations.items() if key != PROBE][:3])
-
-
 def width_phrase(width: Width) -> str:
     if not isinstance(width.rule, str):
         return f"a width of {width.rule:g}"
@@ -81,7 +61,10 @@ def width_phrase(width: Width) -> str:
 def study_findings(study: Study) -> list[str]:
     """What was left out of a study, or is doubtful in it."""
     classes, lines = study.classes, []
-    if study.data.treatment.kind != "none" and recognise(study.data.X) == "none":
+    if (
+        study.data.treatment.kind in ("counts", "intensities", "amounts")
+        and recognise(study.data.X) == "none"
+    ):
         lines.append("The values look logged already, but are logged again as you chose.")
     if study.studies and study.studies.recognised:
         lines.append(
@@ -105,14 +88,3 @@ def study_findings(study: Study) -> list[str]:
             f"{listed(study.covariates.redundant)}."
         )
     return lines
-
-
-def validation_sentence(error: float, low: float, high: float) -> str:
-    return f"Expected error {error:.1%} (95% interval {low:.0%} to {high:.0%})"
-
-
-def carried_validation(found: Validation) -> str:
-    sentence = validation_sentence(found.error, found.low, found.high)
-    if found.outdated:
-        return f"{sentence}, measured with an earlier version's method. Run Panel Size again."
-    return f"{sentence}, from Panel Size. An edit ends that."

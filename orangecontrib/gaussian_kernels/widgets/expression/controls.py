@@ -3,18 +3,20 @@
 from pathlib import Path
 from typing import Any
 
-from AnyQt.QtWidgets import QComboBox
+from AnyQt.QtWidgets import QComboBox, QLineEdit, QWidget
 from Orange.widgets import gui
 
+from ...core.data.treatment import MOST_IN_ASSAY
 from ...datasets import EXAMPLES
 from ...files.matrix import Matrix, Pick
 from ...phrases import listed, shorten
-from ..common.controls import button, form
+from ..common.controls import button, form, hint, split_genes
 from ..common.wording import TREATMENT_CHOICES
 from .chooser import FileChooser, GeoChooser, fill, short_combo
 from .loading import Loaded
 from .places import is_own
 
+_NO_GENES = "none"
 _TABLES = (".txt", ".tsv", ".tab", ".csv", ".xlsx", ".xls", ".gz")
 ENDINGS = (
     *_TABLES,
@@ -42,11 +44,14 @@ class FileControls:
         self._add_files()
         self.layout, self.measure = self._combo("genes_in_rows"), self._combo("measure")
         self.part, self.treatment = self._combo("part"), self._combo("treatment", reread=False)
+        self.reference = QLineEdit(toolTip="Their names, with commas between, or the word none")
+        self.reference.editingFinished.connect(self._on_reference)
         rows = [
             ("Read from:", self.part),
             ("Genes are in:", self.layout),
             ("Measure:", self.measure),
             ("Values:", self.treatment),
+            ("Reference genes:", self.reference),
         ]
         self._form = form(widget.controlArea, "Reading", rows).layout()
         gui.rubber(widget.controlArea)
@@ -129,6 +134,24 @@ class FileControls:
             widget.treatment,
         )
 
+        self._show_reference(loaded)
+
+    def _show_reference(self, loaded: Loaded | None) -> None:
+        named = self.widget.reference_genes
+        self.reference.setText("" if named is None else ", ".join(named) or _NO_GENES)
+        if loaded:
+            hint(self.reference, ", ".join(loaded.treatment.reference) or _NO_GENES)
+            is_assay = 0 < loaded.data.X.shape[1] <= MOST_IN_ASSAY
+            self._show_row(self.reference, is_assay or named is not None)
+        elif not self.widget.data_path:
+            self._show_row(self.reference, False)
+
+    def _on_reference(self) -> None:
+        text = self.reference.text().strip()
+        names = None if not text else [] if text.casefold() == _NO_GENES else split_genes(text)
+        if names != self.widget.reference_genes:
+            self.widget.set_reference_genes(names)
+
     def _show_pick(self, combo: QComboBox, pick: Any, wanted: str | None) -> None:
         """Where the user's pick cannot be read, there must be a way back."""
         entries: list[tuple[str, str | None]] = []
@@ -139,6 +162,6 @@ class FileControls:
         fill(combo, entries, wanted)
         self._show_row(combo, len(entries) > 1)
 
-    def _show_row(self, combo: QComboBox, shown: bool) -> None:
-        for part in (combo, self._form.labelForField(combo)):
+    def _show_row(self, control: QWidget, shown: bool) -> None:
+        for part in (control, self._form.labelForField(control)):
             part.setVisible(shown)

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from Orange.data import Table
 
 from ... import gene_ids
 from ...core import Treatment
+from ...core.data.treatment import MOST_IN_ASSAY, has_size_of_ct
 from ...core.threads import Progress, stage
 from ...files import table_name
 from ...files.gene_names import with_gene_names
@@ -15,8 +17,9 @@ from ...files.matrix import Matrix, Options, Remarks
 from ...files.opening import read_matrix
 from ...files.spread import Spread, spread_of
 from ...files.table import Reading, assemble
-from ...tables import treated_table
-from ..common.tasks import progress_of
+from ...phrases import counted, listed
+from ...tables import sample_names, treated_table, treatment_of
+from ..common.side_task import progress_of
 from .places import file_of, is_own
 
 
@@ -30,6 +33,7 @@ class Request:
     options: Options
     class_name: str | None
     treatment: Any
+    reference_genes: list[str] | None
 
 
 @dataclass
@@ -62,13 +66,34 @@ def load(request: Request, matrix: Matrix | None, state: Any) -> Loaded:
     table = reading.table
     table.attributes |= gene_ids.describe(table.domain.attributes)
     try:
-        treatment = Treatment.of(table.X, request.treatment)
-        data = treated_table(table, treatment)
+        data, failed = treated_table(table, request.treatment, request.reference_genes)
+        reading.remarks += _assay_remarks(table, data, failed, request)
     except ValueError as error:
-        treatment, data, problem = Treatment(), table, problem or str(error)
+        data, problem = table, problem or str(error)
+    treatment = treatment_of(data) or Treatment()
     data.name = table_name(paths)
     progress(0.95)
     return Loaded(matrix, reading, treatment, data, spread_of(data.X), problem)
+
+
+def _assay_remarks(given: Table, data: Table, failed: np.ndarray, request: Request) -> Remarks:
+    remarks, treatment = Remarks(), treatment_of(data) or Treatment()
+    if controls := given.X.shape[1] - data.X.shape[1]:
+        remarks.notes.append(f"Left out: {counted(controls, 'control probe')}.")
+    if failed.any():
+        remarks.warnings.append(
+            f"The reference genes failed in {listed(sample_names(data)[failed])}. Prediction "
+            "withholds such samples; leave them out of training."
+        )
+    if given.X.shape[1] <= MOST_IN_ASSAY and not given.is_sparse():
+        like_cycles = has_size_of_ct(given.X)
+        if like_cycles and treatment.kind == "none" and request.treatment == "auto":
+            remarks.warnings.append(
+                "The values have the size of Ct values. Say under Values whether they are."
+            )
+        elif treatment.kind == "ct" and not like_cycles:
+            remarks.warnings.append("The values do not have the size of Ct values.")
+    return remarks
 
 
 def _named(matrix: Matrix, path: str, progress: Progress) -> tuple[Matrix, str]:

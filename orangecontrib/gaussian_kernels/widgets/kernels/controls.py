@@ -9,6 +9,7 @@ from Orange.data import Table
 
 from ...core.data.classes import MAX_CLASSES, MIN_CLASS_SIZE
 from ...core.predictors.choosing import MAX_GENES_PER_CLASS
+from ...phrases import brief
 from ...tables import annotation_variables, class_colors, covariate_names, treatment_of
 from ..common.colors import swatch
 from ..common.controls import CheckList, Choice, ask_genes, button, form
@@ -111,7 +112,7 @@ class KernelControls:
         widget = self.widget
         variables = annotation_variables(data) if data is not None else []
         treated = treatment_of(data) if data is not None else None
-        if treated and treated.kind != "none":
+        if treated and treated.changes_values:
             self.values.offer({widget.values: "Already on a log scale"})
         else:
             self.values.offer(TREATMENT_CHOICES)
@@ -133,7 +134,10 @@ class KernelControls:
                     sizes[other] += sizes.pop(label)
             colors = class_colors(target)
             self.classes.offer(
-                {value: f"{value} ({size:,})" for value, size in sizes.items()},
+                {
+                    value: f"{name} ({sizes[value]:,})"
+                    for value, name in zip(sizes, brief(sizes, 22), strict=True)
+                },
                 set(sizes) - set(widget.left_out),
                 [swatch(colors[value]) for value in sizes],
                 {value for value, size in sizes.items() if size < MIN_CLASS_SIZE},

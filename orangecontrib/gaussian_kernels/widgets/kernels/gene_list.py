@@ -15,10 +15,11 @@ from ...core.genes.spelling import ENTREZ
 from ...core.scoring.areas import PATTERNS
 from ...core.scoring.chance import BELIEVABLE, Chance
 from ...gene_ids import additions
+from ...phrases import brief, description
 from ..common.colors import GREY
 from ..common.controls import hint
 from ..common.grid import Column, Grid
-from ..common.wording import description, number
+from ..common.wording import number
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +109,7 @@ class GeneList(Grid):
 
     def _columns(self, scores: Scores, texts: GeneTexts, code: int, color: str) -> list[Column]:
         assert scores.pattern is not None and scores.rival is not None
-        genes, labels = scores.study.genes, scores.study.classes.labels
+        genes, labels = scores.study.genes, brief(scores.study.classes.labels, 24)
         pattern, rival, scored = (
             scores.pattern[:, code],
             scores.rival[:, code],
@@ -166,7 +167,7 @@ class GeneList(Grid):
             ),
             Column(
                 "Rival",
-                lambda g: str(labels[rival[g]]) if scored[g] else "",
+                lambda g: labels[rival[g]] if scored[g] else "",
                 "The class that overlaps this one most",
                 lambda: rival,
             ),

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core import Predictor, Scores, Study
 from ...core.scoring.chance import BELIEVABLE, Chance
+from ...findings import treatment_sentence
 from ...phrases import counted, listed
 from ..common import wording
 
@@ -44,8 +45,8 @@ def notes(study: Study) -> list[str]:
             f"Test and Score would train and test on the same {what}, and so flatter the learner. "
             "Use Panel Size."
         )
-    if study.data.treatment.kind != "none":
-        lines.append(wording.treatment_sentence(study.data.treatment))
+    if study.data.treatment.changes_values:
+        lines.append(treatment_sentence(study.data.treatment))
     return lines
 
 

@@ -15,7 +15,7 @@ from ...core.threads import stage
 from ...learner import GaussianKernelsLearner
 from ...signature import signature_of
 from ...tables import TREATED, study_of
-from ..common.tasks import progress_of
+from ..common.side_task import progress_of
 from ..common.training_input import one_table
 from .gene_list import GeneTexts
 from .wording import signature_gaps
@@ -117,7 +117,7 @@ def selected_data(data: Table, study: Study, genes: np.ndarray) -> Table:
     variables = [domain[names[gene]] for gene in genes]
     identities = study.genes.resolver.identities
     hints = gene_ids.hints(identities, genes_in_columns=True)
-    treated = study.data.treatment.kind != "none" or study.studies
+    treated = study.data.treatment.changes_values or study.studies
     variables = [v.copy(compute_value=None if treated else v.compute_value) for v in variables]
     for variable, gene in zip(variables, genes if hints else (), strict=False):
         variable.attributes = gene_ids.additions(identities[gene]) | variable.attributes

@@ -2,6 +2,7 @@
 
 from ...about import CITATION, SOFTWARE
 from ...core.validation.panel_size import SHUFFLES, SIZES, PanelSizes, interval
+from ...findings import validation_sentence
 from ...phrases import counted, listed
 from ..common import wording
 from ..common.colors import swatch
@@ -21,9 +22,7 @@ def _setting(found: PanelSizes, size: int) -> str:
 def summary(found: PanelSizes, size: int) -> list[str]:
     estimate, shuffled = found.estimate(size), found.shuffled[size]
     low, high = estimate.interval
-    lines = [
-        f"{wording.validation_sentence(estimate.error, low, high)} with {_setting(found, size)}."
-    ]
+    lines = [f"{validation_sentence(estimate.error, low, high)} with {_setting(found, size)}."]
     if size == found.chosen.size:
         lines.append(
             "This is the simplest setting within one standard error of the best. Its "

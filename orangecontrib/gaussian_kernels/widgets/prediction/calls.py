@@ -10,8 +10,10 @@ from Orange.data.util import get_unique_names
 from Orange.evaluation import Results
 
 from ... import gene_ids
-from ...core import Prediction
+from ...core import Prediction, PredictorSet
+from ...core.calling.class_map import ClassMap
 from ...core.calling.election import NO_CLASS, ballots
+from ...core.calling.verdict import Verdict
 from ...core.data.classes import class_key
 from ...core.genes.spelling import numbered
 from ...tables import annotation_variables, sample_names, texts
@@ -52,6 +54,14 @@ class Calls:
             [TRAINING, "", OTHER, RIGHT],
             WRONG,
         )
+        self.trust = Verdict.of(
+            result, self.verdict == WRONG, np.isin(self.verdict, (RIGHT, WRONG))
+        )
+        self.class_map = ClassMap.of(result)
+
+    def calibrated(self) -> PredictorSet:
+        """With the classes that the table has."""
+        return PredictorSet(self.result.calibrated(self.truth, self.data.name))
 
     def _true_classes(self) -> tuple[str, np.ndarray]:
         """From the target, or an annotation named as the training's class, if it has its values."""

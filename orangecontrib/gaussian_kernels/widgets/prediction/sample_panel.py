@@ -9,7 +9,7 @@ from AnyQt.QtWidgets import QTabBar, QVBoxLayout, QWidget
 from ...core import Predictor
 from ...core.calling.election import NO_CLASS
 from ...core.calling.result import Ballot
-from ...phrases import shorten
+from ...phrases import brief, description, shorten
 from ..common import wording
 from ..common.chart import CurveChart
 from ..common.colors import GREEN, color_of, shade, swatch
@@ -19,6 +19,7 @@ from .calls import Calls
 from .wording import verdict
 
 MOST_PANELS = 50
+_CLASSES_IN_SIGHT = 4
 
 
 class SamplePanels(QWidget):
@@ -43,7 +44,7 @@ class SamplePanels(QWidget):
         layout.setContentsMargins(0, 4, 0, 0)
         layout.addWidget(row(self.tabs, self.verdict, vertical=True))
         layout.addWidget(
-            split(Qt.Horizontal, (self.predictors, 375), (self.votes, 440), (self.chart, 270)), 1
+            split(Qt.Horizontal, (self.predictors, 420), (self.votes, 440), (self.chart, 320)), 1
         )
 
     def show_samples(self, calls: Calls | None, samples: np.ndarray) -> None:
@@ -102,28 +103,32 @@ class SamplePanels(QWidget):
             and gene is not None
             and gene < len(self.ballot.values)
         ):
-            self.chart.show_gene(
-                self.calls.result.predictors[index], gene, self.ballot.values[gene]
+            predictor, winner = (
+                self.calls.result.predictors[index],
+                self.calls.result.winner[self.sample],
             )
+            named = tuple(c for c, label in enumerate(predictor.training.labels) if label == winner)
+            self.chart.show_gene(predictor, gene, self.ballot.values[gene], named)
         else:
             self.chart.clear()
 
 
 def _predictor_columns(calls: Calls, sample: int) -> list[Column]:
     result = calls.result
-    predictors = result.predictors
+    predictors, names = result.predictors, brief((p.name for p in result.predictors), 18)
 
     @cache
     def most_voted(index: int) -> str:
         code = result.most_voted(sample, index)
         if code != NO_CLASS:
-            return str(predictors[index].training.labels[code])
+            return brief(predictors[index].training.labels)[code]
         return "tie" if result.cast[sample, index] else ""
 
     columns = [
         Column(
             "Predictor",
-            lambda p: predictors[p].name,
+            lambda p: names[p],
+            tip=lambda p: predictors[p].name,
             icon=lambda p: swatch(color_of(predictors[p])),
             bold=lambda p: p == result.winning[sample],
         ),
@@ -176,12 +181,14 @@ def _vote_columns(predictor: Predictor, ballot: Ballot) -> list[Column]:
             "what the gene adds to the evidence; green marks its vote, the tallest curve",
         )
 
+    titles = brief(labels, 13)
+
     def column(code: int) -> Column:
         def voted(item: int) -> bool:
             return item < n_genes and ballot.votes[item] == code
 
         return Column(
-            str(labels[code]),
+            titles[code],
             lambda i: cells[i][code],
             f"{labels[code]}: {about}",
             numeric=True,
@@ -195,14 +202,23 @@ def _vote_columns(predictor: Predictor, ballot: Ballot) -> list[Column]:
             "Gene",
             names.__getitem__,
             bold=lambda i: i == n_genes,
-            tip=lambda i: (
-                wording.description(predictor.genes[i].annotations) if i < n_genes else ""
-            ),
+            tip=lambda i: description(predictor.genes[i].annotations) if i < n_genes else "",
         ),
         Column(
             "Value",
             lambda i: (wording.number(ballot.values[i]) or "no vote") if i < n_genes else "",
             numeric=True,
         ),
-        *map(column, range(len(labels))),
+        *map(column, _class_order(predictor, ballot)),
     ]
+
+
+def _class_order(predictor: Predictor, ballot: Ballot) -> list[int]:
+    """Where the columns cannot all be seen, the predictor's class and the leading ones are."""
+    codes = list(range(len(predictor.training.labels)))
+    if len(codes) <= _CLASSES_IN_SIGHT:
+        return codes
+    totals = np.bincount(ballot.votes[ballot.votes >= 0], minlength=len(codes))
+    if ballot.contributions is not None:
+        totals = ballot.contributions.sum(axis=0) + ballot.others
+    return sorted(codes, key=lambda code: (code != predictor.code, -totals[code]))

@@ -5,22 +5,30 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtCore import pyqtSignal as Signal
 from AnyQt.QtWidgets import QCompleter, QInputDialog, QLineEdit, QVBoxLayout, QWidget
 
+from ...core.calling.doubt import REASONS, Doubt
 from ...core.data.treatment import spread_rows
-from ...phrases import probability, shorten
+from ...phrases import brief, description, probability
 from ..common import wording
-from ..common.chart import CurveChart, Ticks, drawing_of
+from ..common.chart import CurveChart
 from ..common.colors import GREEN, GREY, RED, color_of, shade, swatch
-from ..common.controls import button, row, split
+from ..common.controls import button, note, row, split
+from ..common.drawings import Sheet, Ticks, drawing_of
 from ..common.grid import Column, Grid
 from .calls import RIGHT, WRONG, Calls
-from .wording import match_text
+from .wording import match_text, matching
 
 _MOST_NEW_TICKS = 400
+_MOST_SHARES = 6  # more would not fit; the selected sample has all of its own below
 
 
 def call_columns(calls: Calls) -> list[Column]:
     result = calls.result
     icons = {label: swatch(color) for label, color in calls.colors.items()}
+
+    titles = brief((predictor.name for predictor in result.predictors), 12)
+    short = dict(zip(map(str, result.pool.labels), brief(result.pool.labels, 24), strict=True))
+
+    long = dict(zip(calls.classes, brief(calls.classes, 40), strict=True))
 
     def share(sample: int, predictor: int) -> str:
         return (
@@ -30,12 +38,13 @@ def call_columns(calls: Calls) -> list[Column]:
         )
 
     def call(sample: int) -> str:
-        return (
-            calls.winners[sample] if result.called[sample] else f"no call: {result.reason[sample]}"
-        )
+        winner, reason = calls.winners[sample], result.reason[sample]
+        if result.doubt[sample] == Doubt.BETWEEN:
+            reason = REASONS[Doubt.BETWEEN].format(short[winner], short[str(result.rival(sample))])
+        return long[winner] if result.called[sample] else f"no call: {reason}"
 
     def known(sample: int) -> str:
-        verdict, truth = calls.verdict[sample], calls.truth[sample]
+        verdict, truth = calls.verdict[sample], short.get(calls.truth[sample], calls.truth[sample])
         if verdict in (RIGHT, WRONG) and result.called[sample]:
             return f"{'✓' if verdict == RIGHT else '✗'} {truth}"
         return str(verdict if result.is_training[sample] else truth)
@@ -51,7 +60,7 @@ def call_columns(calls: Calls) -> list[Column]:
         predictor, shares = result.predictors[index], result.shares[:, index]
         color = color_of(predictor)
         return Column(
-            shorten(predictor.name, 14),
+            titles[index],
             lambda i: f"{result.own[i, index]}/{result.cast[i, index]}",
             f"{predictor.name}: votes for {predictor.label} over votes cast",
             lambda: shares,
@@ -66,6 +75,8 @@ def call_columns(calls: Calls) -> list[Column]:
             call,
             "The class, or why none is named",
             lambda: calls.call_order,
+            tip=lambda i: result.reason[i] or calls.winners[i],
+            widest=60,
             icon=lambda i: icons[calls.winners[i]] if result.called[i] else None,
             color=lambda i: None if result.called[i] else GREY,
             bold=lambda i: bool(result.called[i]),
@@ -79,11 +90,10 @@ def call_columns(calls: Calls) -> list[Column]:
         ),
         Column(
             "Share",
-            lambda i: share(i, result.winning[i]),
-            "Votes for the leading class over votes cast. It is not a probability.",
-            lambda: calls.share,
+            lambda i: share(i, result.winning[i]) if result.called[i] else "",
+            "Votes for the called class over votes cast. It is not a probability.",
+            lambda: np.where(result.called, calls.share, np.nan),
             numeric=True,
-            color=lambda i: None if result.called[i] else GREY,
         ),
     ]
     if (calls.verdict != "").any():
@@ -96,6 +106,8 @@ def call_columns(calls: Calls) -> list[Column]:
                 color=known_color,
             )
         )
+    if len(result.predictors) > _MOST_SHARES:
+        return columns
     return [*columns, *map(cell, range(len(result.predictors)))]
 
 
@@ -118,7 +130,9 @@ class GenesView(QWidget):
             self.other_button, self.refuse_button, self.reset_button, QWidget(), stretch=3
         )
         listing = row(self.grid, buttons, vertical=True, stretch=0)
-        QVBoxLayout(self).addWidget(split(Qt.Vertical, (listing, 320), (self.chart, 260)))
+        self.summary = note()
+        QVBoxLayout(self).addWidget(self.summary)
+        self.layout().addWidget(split(Qt.Vertical, (listing, 320), (self.chart, 260)), 1)
 
     def _ask_column(self) -> None:
         if self.calls is not None:
@@ -145,7 +159,9 @@ class GenesView(QWidget):
         self.calls = calls
         if calls is None:
             self.grid.clear()
+            self.summary.clear()
         else:
+            self.summary.setText(matching(calls.result)[0])
             predictors = calls.result.predictors
             self.places = [
                 (p, g)
@@ -174,9 +190,7 @@ class GenesView(QWidget):
                 stretch=True,
                 color=lambda i: None if matches[i].columns else RED,
             ),
-            Column(
-                "Description", lambda i: wording.description(genes[i].annotations), stretch=True
-            ),
+            Column("Description", lambda i: description(genes[i].annotations), stretch=True),
         ]
 
     def _draw(self) -> None:
@@ -204,4 +218,4 @@ class GenesView(QWidget):
             )
             for title, values in stages.items()
         ]
-        self.chart.show_predictor(predictor, drawings, "(new samples in pink)")
+        self.chart.show_curves(Sheet.of(predictor.training, drawings, "New samples are pink."))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ... import findings
 from ...core import Doubt, Prediction
 from ...core.genes.resolver import CHOSEN, EXACT, Match
 from ...phrases import counted, listed, probability
@@ -66,7 +67,7 @@ def matching(result: Prediction) -> tuple[str, list[str]]:
     how = (
         "by name" if set(ways) == {EXACT} else ", ".join(f"{n} by {way}" for way, n in ways.items())
     )
-    sentence = f"{ways.total()} of {counted(len(matches), 'gene')} matched {how}."
+    sentence = f"Genes were matched {how}." if set(ways) == {EXACT} else f"Genes matched: {how}."
     if repeats := sum(len(match.columns) > 1 for match in matches.values()):
         sentence += f" For {repeats} that have several columns, the mean is used."
     groups: dict[str, list[Any]] = {
@@ -100,16 +101,15 @@ def verdict(calls: Calls, sample: int) -> str:
             f"{probability(result.confidence[sample])}."
         ]
     else:
-        parts = [f"No call: {result.reason[sample]}.", _grounds(result, sample)]
-    parts.append(
-        f"{result.own[sample, index]} of {cast} in {winner.name} voted for {winner.label}."
-    )
+        parts = [f"No call: {result.reason[sample]}.", grounds(result, sample)]
+    if not result.unfit[sample]:
+        parts.append(f"{result.own[sample, index]} of {cast} in {winner.name} voted for it.")
     if result.is_training[sample]:
         parts.append("It is a training sample, so this proves nothing.")
     return " ".join(parts)
 
 
-def _grounds(result: Prediction, sample: int) -> str:
+def grounds(result: Prediction, sample: int) -> str:
     doubt, winner = result.doubt[sample], result.winner[sample]
     if doubt == Doubt.TOO_FEW:
         classes = [c for c, out in zip(result.classes, result.untested[sample], strict=True) if out]
@@ -122,15 +122,26 @@ def _grounds(result: Prediction, sample: int) -> str:
         return f"It comes nearest to {winner}, but resembles it far less than its members do."
     if result.tie[sample]:
         return "The two are tied."
-    return (
-        f"{winner} has a probability of {probability(result.confidence[sample])}, and a call "
-        f"needs {result.limits.probability:.0%}."
-    )
+    chance = probability(result.confidence[sample])
+    return f"{winner} is the likelier, at {chance}, which is too uncertain for a call."
 
 
 _GROUNDS = {
-    Doubt.ONE_CLASS: "That concerns the whole table; see the summary at the top.",
+    Doubt.ONE_CLASS: "The samples may all be of one class, and nothing shows which.",
     Doubt.FOREIGN: "Its genes do not behave as they did in training.",
     Doubt.OFF_SCALE: "Its values lie far from those of the training samples.",
     Doubt.FAILED: "Its values are all zero, or of another kind than the other samples'.",
+    Doubt.MAY_BE_CT: "Nothing shows whether its values rise or fall with expression.",
+    Doubt.NO_REFERENCE: "Half of them or more were not detected, or they came up very late.",
 }
+
+
+def summary(calls: Calls) -> list[str]:
+    """The verdict comes first."""
+    result = calls.result
+    word, why = findings.trust(calls.trust)
+    count, *known = headline(calls)
+    help_ = findings.table_fault(result) if result.called.any() else findings.way_out(result)
+    return list(
+        filter(None, [word, help_, why, " ".join([count, *known]), findings.alignment(result)])
+    )

@@ -11,13 +11,13 @@ from AnyQt.QtWidgets import QMenu, QPushButton, QVBoxLayout, QWidget
 from ...core import Predictor
 from ...core.data.classes import Label
 from ...core.predictors.record import Samples
-from ...phrases import counted, shorten
+from ...phrases import brief, counted, description, shorten
 from ..common.chart import CurveChart
 from ..common.colors import GREEN, color_of
 from ..common.controls import button, note, row, split
 from ..common.grid import Column, Grid
 from ..common.offer import is_current
-from ..common.wording import description, number
+from ..common.wording import number
 from .shelf import Entry
 
 
@@ -150,8 +150,9 @@ def _value_columns(samples: Samples, labels: Sequence[Label], values: Any) -> li
     def membership(code: int) -> Column:
         member = samples.codes == code
         return Column(
-            str(labels[code]),
+            brief(labels)[code],
             lambda i: "✓" if member[i] else "",
+            str(labels[code]),
             keys=lambda: ~member,
             color=lambda _: GREEN,
         )

@@ -1,0 +1,1 @@
+"""Figures and pages for print. Their size never depends on a window."""

@@ -1,0 +1,108 @@
+"""New samples among the training classes."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from AnyQt.QtCore import QEvent, QSize
+from AnyQt.QtCore import pyqtSignal as Signal
+from AnyQt.QtGui import QPalette
+from AnyQt.QtWidgets import QGraphicsPathItem, QToolTip
+from Orange.widgets.visualize.utils.plotutils import PlotWidget
+
+from ...core.calling.class_map import INSIDE, ClassMap
+from ...phrases import brief
+from ..common.colors import GREY, PINK, filled, shade
+from ..common.markup import as_tip
+from ..figures.plots import ENDS
+from .calls import Calls
+
+_MOST_NAMED = 14
+_ABOUT = (
+    f"Each shaded area is where {INSIDE:.0%} of a training class lie.\n"
+    "Dots are the new samples, hollow without a call. Click one to select it."
+)
+
+
+class ClassPlot(PlotWidget):
+    clicked = Signal(int)  # a sample
+
+    def __init__(self) -> None:
+        self.calls: Calls | None = None
+        self.selected = np.arange(0)
+        super().__init__(enableMenu=False)
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+        self.plotItem.titleLabel.updateMin = lambda: None
+        self.dots, self.rings = pg.ScatterPlotItem(size=8), pg.ScatterPlotItem(size=14, brush=None)
+        self.dots.sigClicked.connect(lambda _, spots, *__: self.clicked.emit(spots[0].data()))
+        self.setMinimumSize(200, 120)
+
+    def sizeHint(self) -> QSize:
+        return QSize(340, 240)
+
+    def show_calls(self, calls: Calls | None) -> None:
+        self.calls = calls
+        self.plotItem.clear()
+        for side in ("left", "bottom"):
+            self.hideAxis(side)
+        self.setTitle("Dots are new samples" if calls else " ", size="9pt", color=GREY)
+        if calls is None:
+            return
+        shown, training = calls.class_map, calls.result.polls[0].panel.training
+        colors, ink = filled(training.colors), self.palette().color(QPalette.Text)
+        for corners, color in shown.with_colors(colors, GREY):
+            area = QGraphicsPathItem(pg.arrayToQPath(*corners.T))
+            area.setPen(pg.mkPen(None))
+            area.setBrush(shade(color, 0.5))
+            self.addItem(area)
+        brushes = [*map(pg.mkBrush, colors), pg.mkBrush(None)]
+        self.dots.setData(
+            pos=shown.points,
+            brush=[brushes[code] for code in shown.calls],
+            pen=pg.mkPen(ink, width=0.7),
+            data=shown.rows.tolist(),
+        )
+        self.addItem(self.dots)
+        self.addItem(self.rings)
+        self._name_classes(shown, brief(training.labels, 16))
+        edges = np.vstack(
+            [shown.points, *(corners for corners, _ in shown.with_colors(colors, ""))]
+        )
+        low, high = edges.min(axis=0), edges.max(axis=0)
+        padding = 0.13 if shown.others is None else 0.03
+        self.setRange(xRange=(low[0], high[0]), yRange=(low[1], high[1]), padding=padding)
+        self.show_selected(self.selected)
+
+    def _name_classes(self, shown: ClassMap, names: list[str]) -> None:
+        if shown.others is not None:
+            self.showAxis("bottom")
+            self.getAxis("bottom").setTicks([list(enumerate(ENDS))])
+            self.showAxis("left", len(names) <= _MOST_NAMED)
+            self.getAxis("left").setTicks([[(-row, name) for row, name in enumerate(names)]])
+            return
+        for name, corners in zip(names, shown.areas, strict=True):
+            (x, y), ink = corners.mean(axis=0), self.palette().color(QPalette.Text)
+            up = y > -np.ptp(shown.areas[..., 1]) / 10
+            text = pg.TextItem(name, ink, anchor=(0.5, 0.9 if up else 0.1))
+            text.setPos(x, corners[:, 1].max() if up else corners[:, 1].min())
+            self.addItem(text)
+
+    def show_selected(self, samples: np.ndarray) -> None:
+        self.selected = samples
+        if self.calls:
+            points = self.calls.class_map.points[np.isin(self.calls.class_map.rows, samples)]
+            self.rings.setData(pos=points, pen=pg.mkPen(PINK, width=2), brush=None)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.PaletteChange and self.calls:
+            self.show_calls(self.calls)
+
+    def viewportEvent(self, event: Any) -> bool:
+        if event.type() != QEvent.ToolTip or self.calls is None:
+            return super().viewportEvent(event)
+        spots = self.dots.pointsAt(self.getViewBox().mapSceneToView(self.mapToScene(event.pos())))
+        names = [str(self.calls.names[spot.data()]) for spot in spots[:8]]
+        QToolTip.showText(event.globalPos(), as_tip("\n".join(names) or _ABOUT), self)
+        return True

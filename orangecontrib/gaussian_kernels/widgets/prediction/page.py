@@ -1,0 +1,177 @@
+"""One sample's call on a page of its own."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ... import findings
+from ...about import SOFTWARE
+from ...core import Doubt
+from ...core.calling.grounds import Ground, checks, strongest_genes
+from ...core.predictors.predictor import panel_id, validation_of
+from ...phrases import abridged, brief, counted, listed, probability, shorten
+from ..common.colors import GREEN, RED
+from ..common.drawings import drawing_of
+from ..common.paper import as_label
+from ..figures.curves import draw_curves
+from .calls import Calls
+from .wording import grounds
+
+_WIDTH, _HEIGHT, _MARGIN = 8.27, 11.69, 0.7  # A4, in inches
+_GENES, _FAINT = 4, "#cccccc"
+_INKS = ("#1f6fb2", "#d9730d")  # for the winner and its rival; class colours may not print well
+_CHECKS = {
+    Doubt.TOO_FEW: "Every class has genes with a value",
+    Doubt.NO_REFERENCE: "The reference genes came up",
+    Doubt.FAILED: "The values are not flat, nor of another kind than their table's",
+    Doubt.FOREIGN: "The genes behave as in the training tissue",
+    Doubt.UNLIKE: "The sample resembles a trained class",
+}
+_OUTCOMES = {True: ("passed", GREEN), False: ("failed", RED), None: ("not checked", "#666666")}
+
+
+class _Page:
+    """Written from the top down. Places are in inches."""
+
+    def __init__(self) -> None:
+        self.figure, self.top = Figure((_WIDTH, _HEIGHT)), _MARGIN
+
+    def text(
+        self, text: str, size: float = 8.5, indent: float = 0, most: int = 3, **style: Any
+    ) -> None:
+        across = int((_WIDTH - 2 * _MARGIN - indent) * (100 if "weight" in style else 120) / size)
+        lines = textwrap.wrap(text, across, max_lines=most, placeholder=" …") or [""]
+        at = (_MARGIN + indent) / _WIDTH, 1 - self.top / _HEIGHT
+        self.figure.text(*at, "\n".join(lines), size=size, va="top", linespacing=1.35, **style)
+        self.top += size / 72 * 1.4 * len(lines)
+
+    def heading(self, text: str) -> None:
+        self.top += 0.16
+        self.text(text, 10, most=1, weight="bold")
+        self.top += 0.03
+
+    def field(self, name: str, text: str, most: int = 2, color: str = "#555555") -> None:
+        top = self.top
+        self.text(name, color=color)
+        self.top = top
+        self.text(text, indent=1.25, most=most)
+
+    def charts(self, genes: Sequence[Ground], weighted: bool) -> None:
+        room = (_WIDTH - 2 * _MARGIN) / _GENES
+        for place, ground in enumerate(genes):
+            left, bottom = _MARGIN + place * room + 0.42, _HEIGHT - self.top - 1.25
+            axes = self.figure.add_axes(
+                (left / _WIDTH, bottom / _HEIGHT, (room - 0.47) / _WIDTH, 0.9 / _HEIGHT)
+            )
+            colors = [_FAINT] * len(ground.predictor.training.labels)
+            colors[ground.classes[0]], colors[ground.classes[1]] = _INKS
+            drawing = drawing_of(
+                ground.predictor, ground.gene, line=ground.value, named=ground.classes
+            )
+            title = abridged(ground.predictor.genes[ground.gene].name, 20)
+            title += f"\nodds × {math.exp(min(abs(ground.lead), 6)):.3g}" if weighted else ""
+            scored = ground.classes[ground.lead < 0]
+            draw_curves(axes, replace(drawing, title=title, scored=scored), colors)
+            axes.set(xlabel="Expression", ylabel="" if place else "Density")
+            axes.tick_params(labelsize=6.5, pad=1.5)
+        self.top += 1.62
+
+
+def patient_page(calls: Calls, sample: int) -> Figure:
+    page, result = _Page(), calls.result
+    page.text(f"Sample {calls.names[sample]}", 14, most=2, weight="bold")
+    page.text("For research use only. Not for use in diagnosis or treatment.", color=RED)
+    page.top += 0.2
+    if result.called[sample]:
+        page.text(f"Call: {result.winner[sample]}", 15, most=2, weight="bold")
+        page.text(
+            f"Probability {probability(result.confidence[sample])}, if the sample is of one of the "
+            f"{len(result.pool.labels)} trained classes. Next likeliest: {result.rival(sample)}.",
+            9.5,
+        )
+    else:
+        page.text(f"No call: {result.reason[sample]}", 15, weight="bold")
+        page.text(grounds(result, sample), 9.5)
+    if result.is_training[sample]:
+        page.text("This is one of the training samples, so its call proves nothing.", color=RED)
+    if not result.unfit[sample]:
+        _add_genes(page, calls, sample)
+    _add_checks(page, calls, sample)
+    _add_predictor(page, calls)
+    return page.figure
+
+
+def _add_genes(page: _Page, calls: Calls, sample: int) -> None:
+    result = calls.result
+    if not (genes := strongest_genes(result, sample)):
+        return
+    winner, rival = brief((result.winner[sample], result.rival(sample)), 40)
+    sides = {
+        f"Strongest genes for {winner}": [gene for gene in genes if gene.lead > 0],
+        f"Strongest genes against, for {rival}": [gene for gene in genes[::-1] if gene.lead < 0],
+    }
+    for title, some in sides.items():
+        page.heading(f"{title} ({len(some):,})")
+        if some:
+            page.charts(some[:_GENES], result.election == "weighted")
+        else:
+            page.text("There are none.")
+    training = genes[0].predictor.training
+    keys = [Line2D([], [], color="black", linestyle="--", label="This sample")]
+    keys += [
+        Line2D([], [], color=ink, label=as_label(name))
+        for ink, name in zip(_INKS, (winner, rival), strict=True)
+    ]
+    if len(training.labels) > 2:
+        keys.insert(1, Line2D([], [], color=_FAINT, label="Other classes"))
+    at = _MARGIN / _WIDTH, 1 - page.top / _HEIGHT
+    page.figure.legend(handles=keys, loc="upper left", bbox_to_anchor=at, ncols=2, borderpad=0)
+    page.top += 0.4
+    page.text(f"{findings.units(training.treatment)}. Ticks are training samples.", 7.5)
+
+
+def _add_checks(page: _Page, calls: Calls, sample: int) -> None:
+    page.heading("Checks")
+    for doubt, passed in checks(calls.result, sample).items():
+        outcome, color = _OUTCOMES[passed]
+        page.field(outcome, _CHECKS[doubt], color=color)
+    if calls.result.called[sample]:
+        page.field("The whole table", " ".join(findings.trust(calls.trust)), most=3)
+    page.field("Values", findings.alignment(calls.result, on_screen=False), most=3)
+
+
+def _add_predictor(page: _Page, calls: Calls) -> None:
+    result = calls.result
+    predictors = [*result.predictors, *result.unread]
+    trainings = [poll.panel.training for poll in result.polls]
+    batches = [training.calibration for training in trainings if training.calibration]
+    validation = validation_of(predictors) if result.election == predictors[0].election else None
+    page.heading("Predictors")
+    page.field("Names", listed(brief((p.name for p in predictors), 24), 10), most=3)
+    page.field(
+        "Trained on",
+        "; ".join(
+            f"{t.name or 'unnamed data'} ({counted(sum(t.sizes), 'sample')})" for t in trainings
+        ),
+    )
+    if batches:
+        batch = batches[0]
+        page.field(
+            "Calibrated on",
+            f"{shorten(batch.name) or 'a batch'} "
+            f"({batch.size} samples, {batch.labelled} of known class)",
+        )
+    page.field(
+        "Expected error",
+        findings.carried_validation(validation, bool(batches)).removeprefix("Expected error ")
+        if validation
+        else "Not measured. Predictors from Panel Size carry one.",
+    )
+    page.field("Fingerprint", panel_id(predictors))
+    page.field("Software", f"{SOFTWARE}, on {date.today().isoformat()}")

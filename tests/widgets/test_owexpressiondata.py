@@ -17,6 +17,7 @@ from Orange.widgets.tests import base
 from orangecanvas.styles import breeze_dark
 
 from orangecontrib.gaussian_kernels.tables import TREATED
+from orangecontrib.gaussian_kernels.widgets.common import side_task
 from orangecontrib.gaussian_kernels.widgets.expression import loading as expression_loading
 from orangecontrib.gaussian_kernels.widgets.owexpressiondata import DropHandler, OWExpressionData
 
@@ -140,7 +141,7 @@ class TestExpressionData(base.WidgetTest):
         def slow(paths, options, progress):
             started.set()
             go.wait(10)
-            with self.assertRaises(tasks.Cancelled):
+            with self.assertRaises(side_task.Cancelled):
                 progress(0.5)
             stopped.set()
             raise side_task.Cancelled

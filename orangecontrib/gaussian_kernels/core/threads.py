@@ -35,7 +35,7 @@ def thread_map(
 ) -> list[Result]:
     results = []
     nested = threading.current_thread().name.startswith(_NAME)  # the cores are already busy
-    with _one_blas_thread():
+    with one_blas_thread():
         pool = ThreadPoolExecutor(_cores(), _NAME)
         try:
             for result in (pool.map if len(pieces) > 1 and not nested else map)(work, pieces):
@@ -44,6 +44,15 @@ def thread_map(
         finally:
             pool.shutdown(cancel_futures=True)
     return results
+
+
+def side_by_side(first: Callable[[], Result], second: Callable[[], object]) -> Result:
+    """The result of `first`, while `second` fills some cache on another core."""
+    with ThreadPoolExecutor(1, _NAME) as pool:
+        other = pool.submit(second)
+        result = first()
+        other.result()
+    return result
 
 
 def _cores() -> int:
@@ -57,8 +66,11 @@ _limits: list[Any] = []
 
 
 @contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """BLAS's own threads would fight ours. The limit is global, so the last job out lifts it."""
+def one_blas_thread() -> Iterator[None]:
+    """BLAS's own threads would fight ours, and go on spinning after a product.
+
+    The limit is global, so the last job out lifts it.
+    """
     with _lock:
         _limits.append(None if _limits else _controller().limit(limits=1, user_api="blas"))
     try:

@@ -66,9 +66,9 @@ def read_cohort(
     usual = np.median((spread / genes.reach)[varies]) if varies.any() else 1.0
     # Huge offsets squeeze the class differences out of a normalised sample.
     vagueness *= max(STRANGE_STRENGTH / float(usual), 1)
-    marking = genes[markers]
+    marking, marked = genes[markers], apart[:, markers]
     rule = fit_rule(marking, sizes, holds=np.ones(len(markers)))
-    structure = _structure(apart[:, markers], marking, rule)
+    structure = _structure(marked, marking, rule)
     trust = _trust(structure, vagueness)
     # Levels that put a plainly mixed cohort in one class would hold it there, round after round.
     start = _clearness(structure, vagueness) if structure < _PLAINLY_MIXED else 0
@@ -83,15 +83,14 @@ def read_cohort(
         seen = (n_samples - 1) * spread**2 / np.maximum(wanted, 0.01)
         prior = PRIOR_SAMPLES * (usual * genes.noise) ** 2
         slope = genes.noise / np.sqrt((seen + prior) / (n_samples - 1 + PRIOR_SAMPLES))
-        scaled = apart[:, markers] * slope[markers]
+        scaled = marked * slope[markers]
         if turn >= 2:
-            expected = (
-                (members - members.mean(axis=0)) @ marking.effects.T * _strength(scaled, rule, mix)
-            )
-            holds[markers] = _holds(scaled, expected, marking)
+            strength = _strength(scaled @ rule.weights, rule, mix)
+            holds[markers] = _holds(scaled, (members - members.mean(axis=0)) * strength, marking)
             rule = fit_rule(marking, sizes, holds=holds[markers])
-        strength = _strength(scaled, rule, mix)
-        own = scaled @ rule.weights / strength + mix @ rule.centres - rule.halves.sum(axis=0)
+        along = scaled @ rule.weights
+        strength = _strength(along, rule, mix)
+        own = along / strength + mix @ rule.centres - rule.halves.sum(axis=0)
         results = trust * own + (1 - trust) * levels
 
     target = genes.level + strength * holds * (genes.effects @ mix)
@@ -112,22 +111,20 @@ def _clearness(structure: float, vagueness: float) -> float:
     return (VAGUE / max(vagueness, VAGUE)) ** 4 * MIXED / max(structure, MIXED)
 
 
-def _strength(scaled: np.ndarray, rule: Rule, mix: np.ndarray) -> float:
+def _strength(along: np.ndarray, rule: Rule, mix: np.ndarray) -> float:
     """How widely the cohort spreads between the classes, over how widely this mix would."""
     expected = np.mean((rule.centres - mix @ rule.centres) ** 2, axis=1) @ mix
-    return float(
-        np.clip(np.sqrt(np.mean((scaled @ rule.weights) ** 2) / max(expected, 1e-12)), 0.1, 1.2)
-    )
+    return float(np.clip(np.sqrt(np.mean(along**2) / max(expected, 1e-12)), 0.1, 1.2))
 
 
-def _holds(scaled: np.ndarray, expected: np.ndarray, genes: Summaries) -> np.ndarray:
+def _holds(scaled: np.ndarray, members: np.ndarray, genes: Summaries) -> np.ndarray:
     """Each gene's regression on what its classes should give it, pulled toward 1."""
     prior = (
         _PRIOR_HOLD * np.mean((genes.effects / genes.noise[:, None]) ** 2) * genes.noise**2 + 1e-300
     )
-    return np.clip(
-        ((expected * scaled).sum(axis=0) + prior) / ((expected**2).sum(axis=0) + prior), 0, 3
-    )
+    seen = np.sum(scaled.T @ members * genes.effects, axis=1)
+    expected = np.sum(genes.effects @ (members.T @ members) * genes.effects, axis=1)
+    return np.clip((seen + prior) / (expected + prior), 0, 3)
 
 
 def _structure(apart: np.ndarray, genes: Summaries, rule: Rule) -> float:

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..predictors.predictor import Gene
 from ..scoring.areas import two_tallest
-from .panel import Panel
 
 NO_CLASS, NO_VOTE = -1, -2
 TIED_HEIGHTS = 1e-9  # in log space
@@ -28,20 +27,6 @@ def ballots(genes: Sequence[Gene], values: np.ndarray) -> tuple[np.ndarray, np.n
         table, index = gene.curves.read(column[known])
         heights[known, place], votes[known, place] = np.exp(table)[index], tallest(table)[index]
     return heights, votes
-
-
-def tally(panel: Panel, values: np.ndarray) -> np.ndarray:
-    """2 x samples x predictors: votes for the own class, and its summed share of the heights."""
-    sums = np.zeros((2, len(panel.predictors), len(values)))
-    for gene, column, voters in zip(panel.genes, np.array(values.T), panel.voters, strict=True):
-        known = np.flatnonzero(np.isfinite(column))
-        table, index = gene.curves.read(column[known])
-        votes, heights = tallest(table), np.exp(table - table.max(axis=1, keepdims=True))
-        for predictor in voters:
-            code = panel.codes[predictor]
-            sums[0, predictor, known] += (votes == code)[index]
-            sums[1, predictor, known] += (heights[:, code] / heights.sum(axis=1))[index]
-    return sums.transpose(0, 2, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +60,7 @@ def by_votes(
     classes: np.ndarray,
     standing: np.ndarray,
 ) -> Outcome:
-    """From a `tally`. A predictor that lost far more genes than another cannot win by its gaps."""
+    """From `Counter.tally`. A predictor that lost far more genes than another cannot win so."""
     left, cast = standing * cast / sizes, np.maximum(cast, 1)
     fair = standing & (2 * left >= left.max(axis=1, keepdims=True))
-    return elect([own / cast, heights / cast], classes, fair)
+    return elect([own / cast, np.round(heights / cast, 5)], classes, fair)

@@ -49,14 +49,15 @@ class Rule:
         return halves - halves.mean(axis=1, keepdims=True)
 
     def distances(self, values: np.ndarray) -> np.ndarray:
-        return np.clip(values - self.level, self.low, self.high)
+        distances = values - self.level
+        return np.minimum(np.maximum(distances, self.low, out=distances), self.high, out=distances)
 
     def results(self, values: np.ndarray) -> np.ndarray:
         """samples x classes. A missing value adds nothing."""
         distances = self.distances(values)
+        if not np.isnan(whole := distances @ self.weights).any():
+            return whole - self.halves.sum(axis=0)
         gaps = np.isnan(distances)
-        if not gaps.any():
-            return distances @ self.weights - self.halves.sum(axis=0)
         distances[gaps] = 0
         return distances @ self.weights - ~gaps @ self.halves
 

@@ -29,11 +29,12 @@ def strongest_genes(result: Prediction, sample: int) -> list[Ground]:
             continue
         ours, theirs = map(own.index, pair)
         values, parts = poll.aligned(rows)[0], result.contributions(rows, number)[0][:, own]
+        members = enumerate(poll.panel.members)
+        owners = {g: (m, place) for m, genes in members for place, g in enumerate(genes.tolist())}
         for gene in np.flatnonzero(np.isfinite(values)):
             if result.election == "votes":
                 parts[gene] = poll.panel.genes[gene].curves.log_heights(values[[gene]])[0]
-            member = poll.panel.voters[gene][0]
-            place = int(np.argmax(poll.panel.members[member] == gene))
+            member, place = owners[gene]
             lead, predictor = parts[gene, ours] - parts[gene, theirs], poll.panel.predictors[member]
             found.append(Ground(predictor, place, values[gene], float(lead), (ours, theirs)))
     return sorted(found, key=lambda ground: -ground.lead)

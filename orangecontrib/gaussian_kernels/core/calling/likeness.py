@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.expression import as_run
 from ..data.moments import row_correlations
 from ..predictors.record import ENOUGH_FOR_PROFILE
 from .align import Alignment, Placed
@@ -80,14 +81,14 @@ class Likeness:
             if spread not in self._directions:
                 self._directions[spread] = self._fit(spread)
             rows, along = np.flatnonzero(offsets == spread), self._directions[spread]
-            apart = (values[rows] - self.genes.level) / along.unit
-            gaps = np.isnan(apart)
-            apart = np.where(gaps, 0, apart).clip(-20, 20)
-            rest = np.einsum("ij,ij->i", apart, apart) - np.sum(
-                (apart @ along.ordinary) ** 2, axis=1
-            )
-            own = np.arange(len(rows)), codes[rows]
-            length = (~gaps @ along.classes**2)[own] if gaps.any() else 1
+            apart = np.subtract(values[as_run(rows)], self.genes.level)
+            apart = np.clip(np.divide(apart, along.unit, out=apart), -20, 20, out=apart)
+            own, length = (np.arange(len(rows)), codes[rows]), np.ones(len(rows))
+            if np.isnan(squares := np.einsum("ij,ij->i", apart, apart)).any():
+                gaps = np.isnan(apart)
+                apart[gaps], length = 0, (~gaps @ along.classes**2)[own]
+                squares = np.einsum("ij,ij->i", apart, apart)
+            rest = squares - np.sum((apart @ along.ordinary) ** 2, axis=1)
             cosines = (apart @ along.classes)[own] / np.sqrt(np.maximum(rest * length, 1e-12))
             found[:2, rows], found[2, rows] = (cosines, along.expected[codes[rows]]), along.demanded
         return found

@@ -17,13 +17,11 @@ class Panel:
         position = {key: index for index, key in enumerate(keys)}
         self.members = [np.array([position[g.key] for g in p.genes]) for p in predictors]
         self.codes = np.array([predictor.code for predictor in predictors])
-        self.voters: list[list[int]] = [[] for _ in keys]  # the predictors that have each gene
-        for predictor, genes in enumerate(self.members):
-            for gene in genes.tolist():
-                self.voters[gene].append(predictor)
 
     def count(self, marked: np.ndarray) -> np.ndarray:
         """samples x predictors: how many of each one's genes are marked."""
+        if marked.all():
+            return np.tile([len(genes) for genes in self.members], (len(marked), 1))
         return np.column_stack([marked[:, genes].sum(axis=1) for genes in self.members])
 
 

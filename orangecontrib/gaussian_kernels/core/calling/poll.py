@@ -9,7 +9,7 @@ import numpy as np
 from ..threads import Progress, no_progress, thread_map
 from .align import Align, Alignment, Placed
 from .conversions import Stated
-from .election import tally
+from .counting import Counter
 from .likeness import Likeness
 from .repeats import Recogniser
 from .shared_genes import SharedGenes
@@ -66,10 +66,8 @@ class Poll:
         return self.shared.on_panel(self.weighing.contributions(self.alignment.place(rows)), 0)
 
     def tally(self, progress: Progress = no_progress) -> np.ndarray:
-        """See `election.tally`. Reading every curve takes longer than all the rest."""
-        parts = self._in_chunks(
-            lambda p: tally(self.panel, self.shared.on_panel(p.aligned)), progress
-        )
+        counter = Counter(self.panel, self.shared.data.shape[0])
+        parts = self._in_chunks(lambda p: counter.tally(self.shared.on_panel(p.aligned)), progress)
         return np.concatenate(parts, axis=1)
 
     def _in_chunks(

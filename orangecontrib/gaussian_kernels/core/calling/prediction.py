@@ -11,7 +11,7 @@ from ..genes.identify import Annotations
 from ..genes.names import gene_names
 from ..genes.resolver import Resolver
 from ..predictors.predictor import Election, Predictor, check_election
-from ..threads import Progress, no_progress, stage
+from ..threads import Progress, no_progress, one_blas_thread, stage
 from .align import Align
 from .conversions import Stated
 from .doubt import limits_of
@@ -25,6 +25,7 @@ class NoGenesInCommon(ValueError):
     pass
 
 
+@one_blas_thread()
 def predict(
     predictors: Sequence[Predictor],
     X: Any,

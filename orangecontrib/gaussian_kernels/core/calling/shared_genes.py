@@ -104,6 +104,8 @@ class SharedGenes:
 
     def on_panel(self, shared: np.ndarray, absent: float = np.nan) -> np.ndarray:
         """From a column for each shared gene to one for each of the panel's."""
+        if len(self.in_panel) == len(self.panel.genes):
+            return shared[:, : len(self.in_panel)]
         values = np.full((len(shared), len(self.panel.genes), *shared.shape[2:]), float(absent))
         values[:, self.in_panel] = shared[:, : len(self.in_panel)]
         return values

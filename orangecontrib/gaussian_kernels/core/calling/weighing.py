@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.expression import as_run
 from .align import Alignment, Placed
 from .evidence import Rule, fit_rule
 from .shapes import Shapes
@@ -88,13 +89,13 @@ class Weighing:
             if offsets not in self._alone:
                 self._alone[offsets] = self.alignment.rule(self.voting, offsets)
             rows, alone = np.flatnonzero(placed.offsets == offsets), self._alone[offsets]
-            cells = np.ix_(rows, self.voting)
+            own, genes = as_run(rows), as_run(self.voting)
             if cohort and self._together and offsets:
                 trust = cohort.platform.trust_beside(alone.vagueness)
-                values = [placed.alone[cells], placed.aligned[cells]]
+                values = [placed.alone[own][:, genes], placed.aligned[own][:, genes]]
                 yield _Group(rows, offsets, [1 - trust, trust], [alone, self._together], values)
             else:
-                yield _Group(rows, offsets, [1.0], [alone], [placed.alone[cells]])
+                yield _Group(rows, offsets, [1.0], [alone], [placed.alone[own][:, genes]])
 
     def _astray(self, group: _Group) -> float:
         """With more classes, less of the straying points to any one rival."""

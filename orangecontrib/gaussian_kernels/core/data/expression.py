@@ -12,7 +12,7 @@ from .classes import Classes
 from .treatment import Treatment
 
 # Rows of a CSR matrix turned into columns at a time; this many stay in the cache.
-_STORED_PER_BAND = 2_500_000
+_STORED_PER_BAND = 3_000_000
 
 
 def as_matrix(X: Any, genes: Any = None) -> Any:
@@ -50,6 +50,13 @@ def _from_frame(frame: Any, genes: Any) -> np.ndarray:
         return frame.to_numpy(dtype=float, na_value=np.nan)
     except (TypeError, ValueError):
         return frame.to_numpy()
+
+
+def as_run(genes: np.ndarray | slice) -> np.ndarray | slice:
+    """Neighbours are read far quicker as a slice."""
+    if isinstance(genes, slice) or len(genes) < 2 or (np.diff(genes) != 1).any():
+        return genes
+    return slice(genes[0], genes[-1] + 1)
 
 
 class Band(NamedTuple):
@@ -96,17 +103,19 @@ class Expression:
 
     def dense(self, rows: np.ndarray | slice, genes: np.ndarray | slice) -> np.ndarray:
         """Treated values as a new float64 array, in which infinities are not yet NaN."""
-        X = self.X
+        X, genes = self.X, as_run(genes)
         if self.is_sparse:
             few_rows = X.format == "csr" and np.arange(X.shape[0])[rows].size < X.shape[0] / 2
-            part = (X[rows][:, genes] if few_rows else X[:, genes][rows]).toarray()
+            part = X[rows] if few_rows else X
+            part = part if isinstance(genes, slice) and genes == slice(None) else part[:, genes]
+            part = (part if few_rows else part[rows]).toarray()
         elif isinstance(rows, slice) or isinstance(genes, slice):
             part = X[rows, genes]
+        elif X.flags.c_contiguous:  # twice as quick as two indices
+            part = X.ravel().take(np.arange(len(X))[rows, None] * X.shape[1] + genes)
         else:
             part = X[np.ix_(rows, genes)]
-        part = part.astype(
-            float, copy=np.may_share_memory(part, X) if not self.is_sparse else False
-        )
+        part = part.astype(float, copy=not self.is_sparse and np.may_share_memory(part, X))
         factors = None if self.factors is None else self.factors[rows, None]
         return self.treatment.on_values(part, factors)
 
@@ -136,14 +145,18 @@ class Expression:
 
     def only_columns(self, genes: np.ndarray) -> "Expression":
         """A copy that is quick to read by rows."""
-        part = self.X[:, genes].tocsr() if self.is_sparse else self.X.take(genes, axis=1)
-        return replace(self, X=part)
+        if not self.is_sparse:
+            return replace(self, X=self.X.take(genes, axis=1))
+        if self.X.format == "csc":
+            return replace(self, X=self.X[:, genes].tocsr())
+        parts = thread_map(lambda top: self._band(top)[:, genes], self._tops)
+        return replace(self, X=sp.vstack(parts, format="csr"))
 
     def keeping(self, genes: np.ndarray) -> "Expression":
         """CSR as CSC with only these (ascending) genes' values, in their old columns."""
         if not (self.is_sparse and self.X.format == "csr"):
             return self
-        part = self.X[:, genes].tocsc()
+        part = self.only_columns(genes).X.tocsc()
         lengths = np.zeros(self.shape[1] + 1, dtype=part.indptr.dtype)
         lengths[genes + 1] = np.diff(part.indptr)
         return replace(
@@ -162,16 +175,25 @@ class Expression:
         X = self.X
         if X.format == "csc":
             return [Band(0, X.data, X.indices, X.indptr)]
-        height = int(np.clip(X.shape[0] * _STORED_PER_BAND / max(X.nnz, 1), 1, 2**16))
 
         def band(top: int) -> Band:
-            pointers = X.indptr[top : top + height + 1]
-            # Views, set directly: the constructor would copy them.
-            rows = sp.csr_array((len(pointers) - 1, X.shape[1]), dtype=X.dtype)
-            stored = slice(pointers[0], pointers[-1])
-            rows.data, rows.indices = X.data[stored], X.indices[stored]
-            rows.indptr = pointers - pointers[0]
-            columns = rows.tocsc()
+            columns = self._band(top).tocsc()
             return Band(top, columns.data, columns.indices.astype(np.uint16), columns.indptr)
 
-        return thread_map(band, range(0, X.shape[0], height))
+        return thread_map(band, self._tops)
+
+    @property
+    def _tops(self) -> range:
+        n_rows = self.X.shape[0]
+        return range(
+            0, n_rows, int(np.clip(n_rows * _STORED_PER_BAND / max(self.X.nnz, 1), 1, 2**16))
+        )
+
+    def _band(self, top: int) -> sp.csr_array:
+        """Views of some rows of CSR, set directly: the constructor would copy them."""
+        pointers = self.X.indptr[top : top + self._tops.step + 1]
+        rows = sp.csr_array((len(pointers) - 1, self.X.shape[1]), dtype=self.X.dtype)
+        stored = slice(pointers[0], pointers[-1])
+        rows.data, rows.indices = self.X.data[stored], self.X.indices[stored]
+        rows.indptr = pointers - pointers[0]
+        return rows

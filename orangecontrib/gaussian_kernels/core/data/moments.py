@@ -9,9 +9,10 @@ LEAST_PROFILE_SHARE = 0.4
 
 def known_mean(values: np.ndarray, axis: int = 0) -> np.ndarray:
     """The mean of the known values, or 0 with none."""
+    sums = values.sum(axis=axis)
+    if not np.isnan(sums).any():
+        return sums / max(values.shape[axis], 1)
     gaps = np.isnan(values)
-    if not gaps.any():
-        return values.sum(axis=axis) / max(values.shape[axis], 1)
     return np.where(gaps, 0, values).sum(axis=axis) / np.maximum((~gaps).sum(axis=axis), 1)
 
 
@@ -28,7 +29,8 @@ def row_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def row_correlations(values: np.ndarray, profile: np.ndarray) -> np.ndarray:
     """Each row's correlation with `profile`, one for all or one a row, over its known values."""
-    profile = np.where(np.isnan(values), np.nan, profile)
+    gaps = np.isnan(values)
+    profile = np.where(gaps, np.nan, profile) if gaps.any() else np.atleast_2d(profile)
     (mean, spread), (their_mean, their_spread) = row_moments(values), row_moments(profile)
     products = known_mean((values - mean[:, None]) * (profile - their_mean[:, None]), axis=1)
     return products / np.maximum(spread * their_spread, 1e-300)

@@ -17,6 +17,7 @@ _OTHER_KIND = 5.0  # times the high values of the next sample below; depths diff
 # SDs by which the typical gene differs between two platforms. Batches and cell types stay under.
 _OTHER_PLATFORM = 2.0
 _MOST_GENES = 0.75  # the same, under which only some genes differ, as in a batch
+_ITERATIONS = 20
 _EMPTY = 1.5  # SDs between two parts in which no sample lies
 
 
@@ -105,6 +106,14 @@ def _by_kind(values: np.ndarray) -> np.ndarray:
     return ~logged & plain
 
 
+def _main_axis(rows: np.ndarray) -> np.ndarray:
+    """By power iteration: an axis that stands out enough to be a platform is soon found."""
+    axis = rows[np.einsum("ij,ij->i", rows, rows).argmax()]
+    for _ in range(_ITERATIONS):
+        axis = rows @ (axis / max(np.abs(axis).max(), 1e-300)) @ rows
+    return axis / max(np.abs(axis).max(), 1e-300)
+
+
 def _by_platform(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Marks one side of a gap that runs through the classes, and that most genes show."""
     codes = np.unique(codes, return_inverse=True)[1]
@@ -112,7 +121,7 @@ def _by_platform(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     values = np.clip(Treatment.of(values).apply(values), -1e100, 1e100)
     residuals = class_moments(values, codes, n_classes)[1]
     centred = class_moments(values, none.astype(int), 1)[1]
-    along = centred @ np.linalg.eigh(residuals.T @ residuals)[1][:, -1]
+    along = centred @ _main_axis(residuals)
     # The cut that leaves least spread on its two sides.
     ordered, sizes = np.sort(along), np.arange(1, len(along))
     cut = np.argmax(np.cumsum(ordered)[:-1] ** 2 / sizes / sizes[::-1])

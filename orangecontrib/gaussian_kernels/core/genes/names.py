@@ -17,7 +17,7 @@ def gene_names(genes: Sequence[str], n_columns: int) -> list[str]:
             f"There are {len(genes)} gene names for {n_columns} columns. "
             "Put samples in rows and genes in columns; if genes are in rows, transpose the table."
         )
-    return [str(gene) for gene in genes]
+    return list(map(str, genes.tolist() if isinstance(genes, np.ndarray) else genes))
 
 
 class Genes:
@@ -47,7 +47,9 @@ class Genes:
     def repeats(self) -> dict[int, list[int]]:
         """For each column that only a number tells from others, all the columns of that name."""
         groups: dict[str, list[int]] = {}
-        for gene, (name, base) in enumerate(zip(self.names, base_names(self.names), strict=True)):
+        if (bases := base_names(self.names)) == self.names:
+            return {}
+        for gene, (name, base) in enumerate(zip(self.names, bases, strict=True)):
             if name != base:
                 groups.setdefault(base, []).append(gene)
         return {gene: group for group in groups.values() for gene in group}
@@ -71,11 +73,12 @@ class Genes:
     @cached_property
     def lots(self) -> np.ndarray:
         """A random number for each gene that follows from its name."""
-        return np.array([zlib.crc32(name.encode(errors="replace")) for name in self.names])
+        return np.array([zlib.crc32(name.encode("utf-8", "replace")) for name in self.names])
 
     def annotations(self, gene: int) -> dict[str, str]:
-        known = {} if self._annotations is None else self._annotations[gene]
-        return {str(key): str(text) for key, text in known.items()}
+        if self._annotations is None:
+            return {}
+        return {str(key): str(text) for key, text in self._annotations[gene].items()}
 
     @cached_property
     def resolver(self) -> Resolver:

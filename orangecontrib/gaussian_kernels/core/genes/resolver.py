@@ -36,6 +36,10 @@ class Positions:
                 if position != self._last[key]:
                     self._earlier[key].append(position)
 
+    def only(self, key: object) -> tuple[int, ...]:
+        """Its position, if it has just one."""
+        return (self._last[key],) if key in self._last and key not in self._earlier else ()
+
     def __getitem__(self, key: object) -> tuple[int, ...]:
         return (*self._earlier.get(key, ()), self._last[key]) if key in self._last else ()
 
@@ -107,6 +111,8 @@ class Resolver:
         # A correction that was made for other data does not hold.
         if (chosen := self._corrections.get(name)) == "" or (chosen and chosen in self.given):
             return Match(tuple(c for c, given in enumerate(self.given) if given == chosen), CHOSEN)
+        if (columns := self._index(str).only(name)) and self.names[columns[0]] == name:
+            return Match(columns, EXACT)  # the usual case
         spellings = dict.fromkeys([name, unnumbered(name), str(known.get(PROBE, name))])
         for (key, how), wanted in product(_SPELLINGS, spellings):
             if columns := self._index(key)[key(wanted)]:
@@ -122,7 +128,7 @@ class Resolver:
             probed = [column for column, known in enumerate(self.annotations) if PROBE in known]
             names = [*self.names, *(str(self.annotations[column][PROBE]) for column in probed)]
             self._spelled[key] = Positions(
-                list(map(key, names)), [*range(len(self.names)), *probed]
+                names if key is str else list(map(key, names)), [*range(len(self.names)), *probed]
             )
         return self._spelled[key]
 

@@ -43,7 +43,7 @@ def unnumbered(name: str) -> str:
 def base_names(names: Sequence[str]) -> list[str]:
     """Names without the "(1)", "(2)" that Orange adds to repeats."""
     groups = defaultdict(list)
-    for column, name in enumerate(names):
+    for column, name in enumerate(names if ")" in "".join(names) else ()):
         if name.endswith(")") and (base := unnumbered(name)) != name:
             groups[base].append(column)
     bases = list(names)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..data.classes import class_moments
 from ..scoring.scores import Scores, area_distance
+from ..threads import one_blas_thread
 
 MAX_GENES_PER_CLASS = 1_000
 DEFAULT_GENES_PER_CLASS = 100
@@ -41,6 +42,7 @@ class Recipe:
             )
 
 
+@one_blas_thread()
 def choose(scores: Scores, recipe: Recipe, *, complete: bool = True) -> list[np.ndarray]:
     """Each class's genes in the order picked, so that a smaller panel is a larger one's start.
 

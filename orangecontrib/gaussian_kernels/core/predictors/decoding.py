@@ -168,10 +168,9 @@ def _genes(owner: Any, training: Training) -> list[Gene]:
 
 def _curves(item: Any, n_genes: int, n_classes: int) -> list[Curves]:
     lengths, widths = counts(item, "lengths", n_genes, n_classes), numbers(item, "widths", n_genes)
-    centres, weights = (
-        numbers(item, "centres", lengths.sum()),
-        counts(item, "counts", lengths.sum()),
-    )
+    centres = numbers(item, "centres", lengths.sum())
+    single = item["counts"] is None
+    weights = np.ones(len(centres), dtype=int) if single else counts(item, "counts", len(centres))
     require(np.all(lengths > 0) and np.all(weights > 0), "counts")
     edges = np.cumsum(lengths.sum(axis=1))[:-1]
     columns = np.split(centres, edges), np.split(weights, edges), lengths

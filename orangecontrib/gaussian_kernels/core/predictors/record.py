@@ -130,16 +130,19 @@ def profile_genes(roles: np.ndarray) -> np.ndarray:
 
 def placing(values: np.ndarray, genes: Summaries) -> np.ndarray:
     """samples x 3: how far each is shifted, stretched and scattered from the profile."""
-    known = ~np.isnan(values)
-    count = np.maximum(known.sum(axis=1), 1)
+    gaps = np.isnan(values)
     unit = np.sqrt(np.mean(genes.reach**2))
     level = (genes.level - genes.level.mean()) / unit
-    values = np.clip(np.nan_to_num((values - genes.level.mean()) / unit), -1e6, 1e6)
-    mean, usual_mean = values.sum(axis=1) / count, known @ level / count
+    power = level**2 + (genes.total / unit) ** 2
+    usual = np.array([np.ones(len(level)), level, power, (genes.total / genes.reach) ** 2]).T
+    count, levels, powers, expected = (~gaps @ usual).T if gaps.any() else usual.sum(axis=0)
+    count = np.maximum(count, 1)
+    values = np.clip((values - genes.level.mean()) / unit, -1e6, 1e6)
+    squares = np.minimum(np.square((values - level) * (unit / genes.reach)), _WILD**2)
+    values[gaps] = squares[gaps] = 0
+    mean, usual_mean = values.sum(axis=1) / count, levels / count
     variance = np.einsum("ij,ij->i", values, values) / count - mean**2
-    usual_variance = known @ (level**2 + (genes.total / unit) ** 2) / count - usual_mean**2
-    squares = np.minimum(((values - level) * known * (unit / genes.reach)) ** 2, _WILD**2)
-    expected = known @ (genes.total / genes.reach) ** 2
+    usual_variance = powers / count - usual_mean**2
     stretch = np.log((variance.clip(0) + 1e-3) / (usual_variance.clip(0) + 1e-3)) / 2
     scatter = np.log((squares.sum(axis=1) + 1e-3) / (expected + 1e-3)) / 2
     return np.column_stack([mean - usual_mean, stretch, scatter])

@@ -149,6 +149,7 @@ def _training(training: Training, genes: Sequence[Gene]) -> dict[str, Any]:
 
 def _genes(genes: Sequence[Gene]) -> dict[str, Any]:
     curves = [gene.curves for gene in genes]
+    counts = np.concatenate([one.counts for one in curves])
     return {
         "names": [gene.name for gene in genes],
         "annotations": [dict(gene.annotations) for gene in genes],
@@ -159,5 +160,5 @@ def _genes(genes: Sequence[Gene]) -> dict[str, Any]:
         "merged": packed([one.merged for one in curves]),
         "lengths": packed([one.lengths for one in curves]),
         "centres": packed(np.concatenate([one.centres for one in curves])),
-        "counts": packed(np.concatenate([one.counts for one in curves])),
+        "counts": None if counts.max() == 1 else packed(counts),
     }

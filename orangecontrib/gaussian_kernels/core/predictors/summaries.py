@@ -128,7 +128,7 @@ def moderated(spread: np.ndarray, usual: float, between: np.ndarray) -> np.ndarr
     `usual` is 0 where genes are too few to share units. The floor serves a gene without noise.
     """
     pulled = (spread + usual) / 2 if usual else spread
-    return np.maximum(pulled, np.maximum(between / 20, 1e-100))
+    return np.maximum(pulled, np.maximum(between / 20, np.finfo(between.dtype).tiny ** (1 / 3)))
 
 
 def shared_axes(values: np.ndarray, codes: np.ndarray, usual: float) -> np.ndarray:

@@ -12,29 +12,38 @@ HIGH, LOW, MIDDLE, SPLIT = range(4)
 
 # Grid points per width. A class whose SD is under NARROW widths meets others steeply: FINE.
 COARSE, FINE, NARROW = 3, 6, 1.3
+# Where nearly all of every class lies on one value, as counts do on 0, errors are as small as the
+# rest. Up to these shares off the pile, 1, 2 and COARSE points keep them under 0.002.
+_OFF_THE_PILE = (0.03, 0.08, 0.25)
+_RESOLUTIONS = np.array([1, 2, COARSE, FINE])
 TAIL = 3.4  # widths of grid beyond the outermost values
 # Binning widens a kernel by 1/6 of a squared step on average, and by exactly that at this
 # fraction of a step. The lowest value goes there, since zeros pile up on it.
 SHIFT = 0.5 - (1 / 12) ** 0.5
 # Genes are grouped by grid length, so that a long-tailed gene does not slow its neighbours.
 LENGTHS = np.array([16, 24, 32, 48, 72, 112, 160, 224, 304, 432, 608])
-_STRIP = 48  # grid points smoothed at a time, on long grids
+_STRIP = 32  # grid points smoothed at a time, on long grids
 _REACH = 4  # widths; a kernel has 0.006% of its mass beyond
-_GRID_VALUES = 300_000  # smoothed at a time, to stay in the cache
+_GRID_VALUES = (
+    1_200_000  # smoothed at a time; smaller pieces keep the threads waiting for each other
+)
 
 
 def curves_on_grids(
     block: Block, widths: np.ndarray, narrow: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Groups of genes with their curves (classes x genes x points), each summing to 1."""
-    per_width = np.where(narrow, FINE, COARSE)
+    per_width = np.full(len(widths), COARSE)
+    if narrow.any():
+        rest = 1 - (block.lowest(narrow) / np.maximum(block.counts[:, narrow], 1)).min(axis=0)
+        per_width[narrow] = _RESOLUTIONS[np.searchsorted(_OFF_THE_PILE, rest)]
     scale = per_width / widths
     length = np.searchsorted(LENGTHS, scale + SHIFT + 1.01)
     # A rare length is not worth a group of its own.
     for rare in range(len(LENGTHS) - 1):
         if 0 < np.count_nonzero(length == rare) < 24 and (length > rare).any():
             length[length == rare] = length[length > rare].min()
-    group = 2 * length + narrow
+    group = (FINE + 1) * length + per_width
     order = np.argsort(group, kind="stable")
     stops = np.cumsum(LENGTHS[length[order]])
     start = np.empty_like(stops)

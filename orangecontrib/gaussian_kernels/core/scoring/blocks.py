@@ -19,6 +19,9 @@ class Block(Protocol):
     sums: np.ndarray  # classes x genes
     squares: np.ndarray  # classes x genes
 
+    def lowest(self, genes: np.ndarray) -> np.ndarray:
+        """classes x marked genes: how many values are the gene's lowest, or fewer."""
+
     def quantiles(self, levels: tuple[float, ...]) -> np.ndarray:
         """levels x classes x genes."""
 
@@ -55,6 +58,11 @@ class DenseBlock:
     def _class_sums(self, values: np.ndarray) -> np.ndarray:
         ones = np.ones(len(values), values.dtype)
         return np.array([ones[span] @ values[span] for span in self.classes.spans], dtype=float)
+
+    def lowest(self, genes: np.ndarray) -> np.ndarray:
+        piled = self.unit[:, genes] == 0
+        piled = piled if self.known is None else piled & self.known[:, genes]
+        return self._class_sums(piled.astype(np.float32))
 
     def quantiles(self, levels: tuple[float, ...]) -> np.ndarray:
         # Gaps sort to the end, past the known values' count.
@@ -133,6 +141,9 @@ class SparseBlock:
             for extreme, found in ((np.minimum, low), (np.maximum, high)):
                 extreme.at(found, self.run_gene, extreme.reduceat(values, self._run_starts()))
         return np.nan_to_num(low, posinf=0), np.nan_to_num(high, neginf=0)
+
+    def lowest(self, genes: np.ndarray) -> np.ndarray:
+        return self.zeros[:, genes] * (self.low[genes] == 0)
 
     def quantiles(self, levels: tuple[float, ...]) -> np.ndarray:
         # One sort orders the values within every class and gene.

@@ -13,7 +13,7 @@ from .widths import Width
 # Past this many samples, neighbouring values are merged, so that size and cost stay bounded.
 EXACT_CENTRES = 500
 _MERGED_PER_WIDTH = 6
-_LOOKUPS_PER_WIDTH = 32
+LOOKUPS_PER_WIDTH = 32
 _PAIRS = 100_000  # of points and centres at a time
 
 
@@ -31,6 +31,10 @@ class Curves:
     def codes(self) -> np.ndarray:
         """Each centre's class."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        return self.centres.min(), self.centres.max()
 
     def log_heights(self, values: np.ndarray, widening: float = 0.0) -> np.ndarray:
         """values x classes. `widening` is the SD of an unknown shift of the values."""
@@ -62,7 +66,7 @@ class Curves:
         """
         if not self.merged:
             return self.log_heights(values, widening), np.arange(len(values))
-        step = self.width / _LOOKUPS_PER_WIDTH
+        step = self.width / LOOKUPS_PER_WIDTH
         points, index = np.unique(np.rint(values / step), return_inverse=True)
         return self.log_heights(points * step, widening), index
 
@@ -72,7 +76,7 @@ class Curves:
 
     def outline(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A grid, the heights on it, and the second tallest: above that lies the scored area."""
-        low, high = self.centres.min() - 4 * self.width, self.centres.max() + 4 * self.width
+        low, high = self.ends[0] - 4 * self.width, self.ends[1] + 4 * self.width
         grid = np.linspace(low, high, max(int((high - low) / self.width * 8), 200))
         heights = np.exp(self.log_heights(grid))
         return grid, heights, two_tallest(heights.T)[1]

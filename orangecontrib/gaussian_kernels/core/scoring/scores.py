@@ -21,9 +21,9 @@ CLEAN = 0.995
 # a gene's merit is the area that the usual study's distance between class means would give.
 _BY_MEANS = 0.75
 
-_BLOCK_VALUES = 250_000
+_BLOCK_VALUES = 500_000
 _BLOCK_STORED = 700_000
-_BLOCK_CURVES = 8_000
+_BLOCK_CURVES = 48_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from ..data.studies import Studies, find_parts
 from ..data.treatment import Kind, Treatment
 from ..genes import assays
 from ..genes.names import Genes
+from ..threads import one_blas_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +39,10 @@ class Study:
     covariates: Covariates | None = None
     notes: Notes = field(default_factory=Notes)
     groups: Groups | None = None
+    passing: bool = False  # a fold or a shuffle, whose predictors are never kept
 
     @classmethod
+    @one_blas_thread()
     def of(
         cls,
         X: Any,
@@ -108,7 +111,7 @@ class Study:
     def with_classes(self, classes: Classes) -> "Study":
         """The scale of several studies follows from their classes, so it is found anew."""
         data = self.data.fitted(classes) if isinstance(self.data, Joined) else self.data
-        return replace(self, classes=classes, data=data)
+        return replace(self, classes=classes, data=data, passing=True)
 
     def shuffled(self, rng: np.random.Generator, within: np.ndarray | None = None) -> "Study":
         """With labels dealt anew, as far as studies, covariates, patients and `within` allow."""
@@ -133,6 +136,8 @@ class Study:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with the values, the labels, the genes or the treatment."""
+        if self.passing:
+            return ""
         digest = hashlib.sha1(usedforsecurity=False)
         # Saved predictors carry this, so its recipe must never change.
         treatment = f"Treatment(kind={self.treatment.kind!r}, depth={self.treatment.depth!r})"
@@ -140,6 +145,7 @@ class Study:
         digest.update(f"({self.classes.labels!r}, {treatment}, {self.genes.names!r})".encode())
         X = self.data.X
         values = [X.data, X.indices, X.indptr] if self.data.is_sparse else X
+        values = [X] if values is X and X.flags.c_contiguous else values  # or else row by row
         studies = [self.studies.codes] if self.studies else []
         for parts in ((self.classes.rows, self.classes.codes), values, studies):
             for part in parts:

@@ -1,7 +1,7 @@
 """Make a study's record: its landmarks, their summaries and its rehearsal."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -26,8 +26,8 @@ from ..predictors.signatures import MOST_SIGNATURES, SIGNATURE_GENES, Signatures
 from ..predictors.summaries import Summaries, shared_axes
 from ..scoring.scores import Scores
 from ..scoring.study import Study
-from ..threads import Progress, thread_map
-from .rehearsal import markers, rehearse
+from ..threads import Progress, one_blas_thread, side_by_side, thread_map
+from .rehearsal import markers, merits, rehearse
 
 Result = TypeVar("Result")
 
@@ -69,7 +69,17 @@ class Summariser:
         )
 
 
+@one_blas_thread()
 def record(
+    scores: Scores, allowed: Collection[str] | None, progress: Progress
+) -> tuple[Training, Summariser]:
+    training, summarise = side_by_side(
+        lambda: _record(scores, allowed, progress), lambda: scores.study.fingerprint
+    )
+    return replace(training, id=scores.study.fingerprint), summarise
+
+
+def _record(
     scores: Scores, allowed: Collection[str] | None, progress: Progress
 ) -> tuple[Training, Summariser]:
     study = scores.study
@@ -87,7 +97,7 @@ def record(
     means /= sampled.sizes[:, None]
     per_class = int(np.clip(_MARKER_GENES // len(means), 1, _MARKERS_PER_CLASS))
     roles = np.zeros(len(usable), dtype=int)
-    roles[markers(means, spread[:, 0] / unit, float(bool(usual)), per_class)] |= MARKER
+    roles[markers(merits(means, spread[:, 0] / unit, float(bool(usual))), per_class)] |= MARKER
     by_lot = np.argsort(study.genes.lots[usable], kind="stable")
     by_spread = by_lot[np.argsort(-spread[by_lot, 1].astype(np.float32), kind="stable")]
     roles[by_lot[:_BACKGROUND_GENES]] |= BACKGROUND
@@ -116,7 +126,7 @@ def record(
     kept = classes.rows[np.sort(summarise.sampled)]
     annotations = {key: [str(texts[row]) for row in kept] for key, texts in notes.samples.items()}
     training = Training(
-        study.fingerprint,
+        "",
         edition_of(names),
         notes.name or ", ".join(study.studies.names if study.studies else ()),
         notes.class_name,
@@ -173,12 +183,19 @@ def _standardised(study: Study, genes: np.ndarray, unit: float | np.ndarray) -> 
     standard = np.empty((len(rows), len(genes)), dtype=np.float32)
 
     def fill(part: slice) -> None:
-        values = data.values(rows, genes[part])
-        standard[:, part] = class_moments(values, np.zeros(len(rows), int), 1)[1] / units[part]
+        values = data.dense(rows, genes[part])
+        with np.errstate(invalid="ignore"):
+            mean = values.mean(axis=0)
+        if np.isfinite(mean).all():
+            values -= mean
+        else:
+            values = class_moments(values, np.zeros(len(rows), int), 1)[1]
+        values /= units[part]
+        np.clip(values, -1e6, 1e6, out=standard[:, part], casting="unsafe")
 
     step = max(_BLOCK_VALUES // 10 // len(rows), 1)
     thread_map(fill, [slice(left, left + step) for left in range(0, len(genes), step)])
-    return np.clip(standard, -1e6, 1e6, out=standard)
+    return standard
 
 
 def _identifiers(study: Study, gene: int) -> dict[str, str]:

@@ -12,11 +12,15 @@ FOLDS = 5
 _GENES_PER_CLASS, _MOST_GENES = 30, 600
 
 
-def markers(means: np.ndarray, spread: np.ndarray, usual: float, per_class: int) -> np.ndarray:
-    """The genes whose class means (classes x genes) lie most SDs from the middle."""
-    effects = means - means.mean(axis=0)
-    merit = np.abs(effects) / moderated(spread, usual, np.sqrt(np.mean(effects**2, axis=0)))
-    count = min(per_class * (2 if len(means) == 2 else 1), len(spread))
+def merits(means: np.ndarray, spread: np.ndarray, usual: float) -> np.ndarray:
+    """How many SDs each class mean (classes x genes) lies from the middle."""
+    effects = np.abs(means - means.mean(axis=0))
+    between = np.sqrt(np.einsum("ij,ij->j", effects, effects) / len(effects))
+    return effects / moderated(spread, usual, between)
+
+
+def markers(merit: np.ndarray, per_class: int) -> np.ndarray:
+    count = min(per_class * (2 if len(merit) == 2 else 1), merit.shape[1])
     return np.unique(np.argpartition(merit, -count, axis=1)[:, -count:])
 
 
@@ -53,12 +57,14 @@ def rehearse(
         means = (sums - members[:, out] @ held) / sizes
         within = squares - np.einsum("ij,ij->j", held, held) - sizes[:, 0] @ means**2
         spread = np.sqrt(np.maximum(within, 0) / max(sizes.sum() - n_classes, 1))
-        genes = markers(means, spread, usual, per_class)
-        known = values[:, genes][~out].astype(float)
+        merit = merits(means, spread, usual)
+        leading = markers(merit, max(per_class, landmarks[1]))
+        genes = leading[markers(merit[:, leading], per_class)]
+        known = values.take(genes, axis=1)[~out].astype(float)
         summaries = Summaries.of(known, codes[~out], shared_axes(known, codes[~out], usual), usual)
         rule = fit_rule(summaries, sizes[:, 0].tolist())
         promised = np.full(len(held), np.trace(rule.covariance))
-        wide = np.union1d(landmarks[0], markers(means, spread, usual, landmarks[1]))
+        wide = np.union1d(landmarks[0], leading)
         middle = means[:, wide].mean(axis=0)
         unit = moderated(spread[wide], usual, means[:, wide].std(axis=0)).clip(1e-6)
         own = ((means[:, wide] - middle) / unit)[codes[out]]

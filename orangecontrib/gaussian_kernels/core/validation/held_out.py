@@ -7,7 +7,8 @@ import numpy as np
 
 from ..calling.align import Alignment
 from ..calling.conversions import Stated
-from ..calling.election import by_votes, elect, tally
+from ..calling.counting import Counter
+from ..calling.election import by_votes, elect
 from ..calling.panel import Panel
 from ..calling.shared_genes import SharedGenes
 from ..calling.weighing import Weighing
@@ -47,7 +48,10 @@ def at_every_size(
     alignment = Alignment(shared, "auto", Stated(treated=treated))
     placed = alignment.place(np.arange(new.shape[0]))
     values = shared.on_panel(placed.aligned)
-    cast, (own, heights) = panel.count(np.isfinite(values)), tally(panel, values)
+    cast, (own, heights) = (
+        panel.count(np.isfinite(values)),
+        Counter(panel, len(values)).tally(values),
+    )
     winners, results = [], []
     for members in np.split(np.arange(len(panel.predictors)), len(sizes)):
         codes, genes = panel.codes[members], [panel.members[member] for member in members]

@@ -6,7 +6,7 @@ import os
 import warnings
 
 ON_REAL_DATA = ("accuracy", "transfer", "several", "assay", "chance")
-PARTS = (*ON_REAL_DATA, "speed", "interface", "reading")
+PARTS = (*ON_REAL_DATA, "speed", "classes", "interface", "reading")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -46,7 +46,8 @@ def to_list(data):
     for _ in range(3):
         widget, rank = shown(OWGaussianKernels), shown(OWRank, selected_methods={"ANOVA"})
         start = time.perf_counter()
-        widget.set_data(data)
+        widget.insert_data(0, data)
+        widget.handleNewSignals()
         wait(lambda widget=widget: widget.genes.model().rowCount())
         widget.repaint()
         ours.append(time.perf_counter() - start)
@@ -71,7 +72,8 @@ def to_list(data):
 
 def gene_list():
     widget, data = shown(OWGaussianKernels), as_table(*bulk(200, 60_000, 5))
-    widget.set_data(data)
+    widget.insert_data(0, data)
+    widget.handleNewSignals()
     stall = wait(lambda: widget.chance is not None)
     genes, slider = widget.genes, widget.panel.slider
     columns, texts, steps = (

@@ -52,13 +52,14 @@ def scoring(single_cells):
     inputs = {
         "200 x 20,000 x 5": bulk(200, 20_000, 5),
         "1,000 x 20,000 x 10": bulk(1_000, 20_000, 10),
+        **{f"{n:,} x 20,000 x 12, CSR": cells(n) for n in (1_000, 3_000, 10_000)},
         "50,000 x 20,000 x 12, CSR": single_cells,
         "50,000 x 20,000 x 12, CSC": (single_cells[0].tocsc(), single_cells[1]),
     }
     beside, harder, memory = [], [], []
     for name, (X, y) in inputs.items():
         data, sparse = annotated(X, y), sp.issparse(X)
-        repeats = 2 if sparse else 7
+        repeats = 3 if sparse else 7
 
         def timed(X=X, y=y, repeats=repeats, **options):
             return seconds(lambda: core.area_scores(X, y, **options), repeats)
@@ -161,10 +162,10 @@ def prediction(single_cells):
     right = np.mean(predictors.predict(new, genes).winner == truth)
     memory = peak_megabytes(lambda: predictors.predict(new, genes))
     print(f"Predicting 100,000 cells takes {memory:.0f} MB; trained on 5,000, {fewer:.2f} s.")
-    rows = [["Ours, 12 predictors of 10 genes", 120, ours, "", 100 * right]]
+    panel = sorted({name for predictor in predictors for name in predictor.gene_names})
+    rows = [["Ours", len(panel), ours, "", 100 * right]]
     # CellTypist's cost follows its model's genes, not its training cells, so a few of those do.
     training = annotated(X[:3_000], y[:3_000])
-    panel = sorted({name for predictor in predictors for name in predictor.gene_names})
     # It makes its genes dense, so the cells go in parts that fit in memory.
     parts = [data[top : top + 20_000].copy() for top in range(0, len(truth), 20_000)]
     for name, given, options in (

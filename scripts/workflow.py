@@ -33,7 +33,7 @@ def orange() -> tuple[Any, Any, Any]:
     return application, settings, registry
 
 
-def spin(until: Callable[[], bool], seconds: float = 300) -> None:
+def spin(until: Callable[[], bool], seconds: float = 120) -> None:
     from AnyQt.QtWidgets import QApplication
 
     deadline = time.monotonic() + seconds

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from Orange.evaluation import CA
 from scripts.workflow import BENCH, COMPARISON, STUDIES, TUMOURS, Workflow, orange, spin
 
 from .test_released import EXPECTED, released
-from .widgets.helpers import held_run
+from .widgets.helpers import edit, held_run
 
 ROOT = Path(__file__).parents[1]
 
@@ -160,3 +161,37 @@ def test_the_scripting_page_runs(tmp_path, monkeypatch):
     for block in page.split("```python")[1:]:
         exec(block.split("```")[0], names)
     assert np.mean(names["result"].winner == names["new"].y) > 0.9
+
+
+def test_a_pasted_copy_of_gaussian_kernels_does_not_inherit_its_edits():
+    with TUMOURS.open("rb") as file:
+        workflow = opened(file)
+    scheme, keeper = workflow.scheme, workflow.widgets["Class Predictors"]
+    nodes = {node.title: node for node in scheme.nodes}
+    first, source, sink = (
+        nodes[n] for n in ("Gaussian Kernels", "Training Samples", "Class Predictors")
+    )
+    edit(keeper.grid, 0, "mine")
+    scheme.sync_node_properties()
+    copy = scheme.new_node(first.description, properties=deepcopy(first.properties))
+    scheme.widget_for_node(copy)
+    scheme.new_link(source, source.output_channel("Data"), copy, copy.input_channel("Data"))
+    scheme.new_link(copy, copy.output_channel("Predictors"), sink, sink.input_channel("Predictors"))
+    workflow.finish()
+    scheme.remove_link(scheme.find_links(source_node=first, sink_node=sink)[0])
+    workflow.finish()
+    scheme.sync_node_properties()
+    scheme.save_to(saved := io.BytesIO())
+    for one in (workflow, opened(io.BytesIO(saved.getvalue()))):
+        assert one.widgets["Class Predictors"].predictors()[0].name == "BL"
+        one.close()
+
+
+def test_evaluation_results_split_by_model():
+    with BENCH.open("rb") as file:
+        workflow = opened(file)
+    sizes, batch = workflow.widgets["Panel Size"], workflow.widgets["Calibrate"]
+    for results in (sizes.outcome.results, batch.calls.evaluation()):
+        (one,) = results.split_by_model()
+        assert CA(one) == CA(results) and CA(one)[0] > 0.8
+    workflow.close()

@@ -76,7 +76,7 @@ class TestExpressionData(base.WidgetTest):
             self.assertIn(words, self.said())
         model = self.widget.preview.model()
         row = [model.index(3, column).data() for column in range(model.columnCount())]
-        self.assertEqual(row, ["KO_2", "ill", "4.25", "1200.8", "2"])
+        self.assertEqual(row, ["ill", "KO_2", "4.250", "1200.750", "2.000"])
         assert_array_equal(self.widget.plot.medians.getData()[1][::2], [3, 4.25, 1.5, 2])
 
     def test_choices_change_the_output_and_are_saved(self):
@@ -112,7 +112,7 @@ class TestExpressionData(base.WidgetTest):
     def test_sparse_data(self):
         self.widget.open_data(str(write_h5ad(self.folder / "data.h5ad")))
         self.assertTrue(self.choose(self.widget.files.treatment, "none").is_sparse())
-        self.assertEqual(self.widget.preview.model().index(0, 2).data(), "1.5")
+        self.assertEqual(self.widget.preview.model().index(0, 2).data(), "1.500")
         self.assertIsNone(self.choose(self.widget.files.treatment, "intensities"))
         self.assertIn("no such values", self.said())
 
@@ -120,7 +120,7 @@ class TestExpressionData(base.WidgetTest):
         self.open(TSV)
         self.assertIsNone(self.open(TSV.replace("70", "x")))
         self.assertIn("Line 3", str(self.widget.Error.unreadable))
-        self.assertEqual(self.widget.preview.model().rowCount(), 0)
+        self.assertIsNone(self.widget.preview.model())
         self.assertEqual(self.widget.plot.tips, [])
         self.assertIsNotNone(self.open(TSV))
         self.assertFalse(self.widget.Error.active)

@@ -330,7 +330,7 @@ class TestGaussianKernels(helpers.Bench):
 
     def test_predictors_of_noise_get_the_chance_warning(self):
         self.give("data", samples(markers={}, genes=300))
-        self.assertIn("A: 100 of 100 genes no better than chance", self.said("Warning"))
+        self.assertIn("chance (FDR over 5%): 100 of 100 genes in A", self.said("Warning"))
         self.assertGreater(self.scores("A", "FDR").min(), 0.05)
         self.give("data", self.data)
         self.assertEqual(self.said("Warning"), "")
@@ -379,7 +379,7 @@ class TestGaussianKernels(helpers.Bench):
         self.assert_names_stay_text(widget.chart.legend.text)
         self.assert_names_stay_text(widget.chart.plots[0].titleLabel.text, [odd])
         self.assert_names_stay_text(self.report())
-        self.assertIn("x＜/b>: 1 of 2", self.said("Warning"))
+        self.assertIn("1 of 2 genes in ＜b>x", self.said("Warning"))
         self.assertNotIn("<b>", self.said("Warning"))
         self.assertEqual(panels(self.out("predictors", self.reopened())), {odd: [odd, "gene9"]})
 

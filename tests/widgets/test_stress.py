@@ -15,11 +15,12 @@ import scipy.sparse as sp
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QApplication
 from numpy.testing import assert_equal
-from Orange.data import Table
+from Orange.data import Domain, StringVariable, Table
 from Orange.evaluation import Results
 from orangewidget.utils.signals import LazyValue
 
 from orangecontrib.gaussian_kernels.core import PredictorSet
+from orangecontrib.gaussian_kernels.widgets.common import paper
 from orangecontrib.gaussian_kernels.widgets.common.controls import Choice
 from orangecontrib.gaussian_kernels.widgets.common.grid import Grid
 from orangecontrib.gaussian_kernels.widgets.common.tasks import WorkingWidget
@@ -28,7 +29,9 @@ from orangecontrib.gaussian_kernels.widgets.owexpressiondata import OWExpression
 from orangecontrib.gaussian_kernels.widgets.owgaussiankernels import OWGaussianKernels
 from orangecontrib.gaussian_kernels.widgets.owpanelsize import OWPanelSize
 from orangecontrib.gaussian_kernels.widgets.owprediction import OWPrediction
+from orangecontrib.gaussian_kernels.widgets.prediction.page import patient_page
 
+from ..files.geo_server import local_geo
 from . import helpers
 from .helpers import changed, click_rows, edit, pick, samples
 
@@ -68,6 +71,9 @@ def tables():
         "gappy": changed(other, np.where(gaps, np.nan, X), np.where(gaps[:, 0], np.nan, other.Y)),
         "counts": changed(other, np.rint(2**X)),
         "flat genes": changed(dense, flat),
+        "ct": changed(other, np.minimum(40 - X + 2.5 * (X < 7), 40)),
+        "platform": changed(other, X + rng.normal(0, 2, X.shape[1])),
+        "repeats": dense[np.repeat(np.arange(len(dense)), 2)],
         "zeros": changed(dense, 0 * X),
         "unknown": changed(dense, np.nan * X),
         "minute": changed(dense, dense.X * 1e-9),
@@ -134,6 +140,7 @@ class Walk:
     def step(self):
         actions = {"data": 4, "choice": 4, "grid": 4, "kernels": 6, "shelf": 5, "file": 1}
         actions |= {"stop": 1, "delete": 1, "compare": 2, "flow": 4, "look": 1}
+        actions |= {"study": 2, "side_input": 2, "calibrate": 2, "download": 1, "draw": 2}
         getattr(self, self.choose(name for name, n in actions.items() for _ in range(n)))()
         if self.random.random() < 0.5:
             QApplication.processEvents()
@@ -141,6 +148,45 @@ class Walk:
     def data(self):
         name = self.choose(["kernels", "kernels", "calls", "calls", "sizes"])
         self.give(name, "data", tables()[self.choose([*tables(), *["dense", "other"] * 3])])
+
+    def study(self):
+        name, table = self.choose(["kernels", "sizes"]), self.choose([*tables(), "none", "none"])
+        self.give(name, "data", tables()[table], (2,))
+
+    def side_input(self):
+        signature = Table.from_list(
+            Domain([], metas=[StringVariable("Gene"), StringVariable("Class")]),
+            [["gene0", "A"], ["gene1", "b"], ["absent", "B"], ["gene2", "Z"]],
+        )
+        if self.choose([True, False]):
+            self.give("kernels", "signature", self.choose([signature, tables()["tiny"], None]))
+        else:
+            self.give("kernels", "new_data", tables()[self.choose(tables())])
+
+    def calibrate(self):
+        self.give("calls", "data", tables()[self.choose(["platform", "ct", "counts", "gappy"])])
+        if made := self.bench.out("calibrated", self.widgets["calls"]):
+            made.save(path := self.bench.folder / "calibrated.json")
+            self.widgets["list"].load(str(path))
+            self.bench.assertFalse(self.bench.said("Error", self.widgets["list"]))
+
+    def download(self):
+        widget = self.widgets["file"]
+        widget.download(self.choose(["GSE14001", "GDS9000", "GSE404", "nonsense"]), "")
+        if self.choose([True, False]):
+            self.bench.settle(widget)
+            QApplication.processEvents()
+        # A failed download leaves the window empty until the last file is read again.
+        widget.reload()
+
+    def draw(self):
+        widget = self.widgets[self.choose(WIDGETS)]
+        self.bench.settle(widget)
+        figures = widget.figures()
+        if getattr(widget, "calls", None):
+            figures["page"] = lambda: patient_page(widget.calls, 0)
+        if figures:
+            paper.save(figures[self.choose(figures)], self.bench.folder / "figure.svg")
 
     def file(self):
         widget, data = self.widgets["file"], tables()["other"]
@@ -232,7 +278,8 @@ class Walk:
             "restore": widget.restore,
             "retrain": widget.retrain,
             "names": widget.names_box.toggle,
-            "save": lambda: widget.save(path),
+            "tab": lambda: widget.tabs.setCurrentIndex(self.choose([0, 1])),
+            "save": lambda: (widget.save(path), self.bench.settle(widget)),
             "load": lambda: widget.load(path),
             "save workflow": lambda: self.bench.saved(widget),
         }
@@ -295,6 +342,7 @@ class TestStress(helpers.Bench):
             show(widget, error)
 
         self.enterContext(patch.object(WorkingWidget, "on_exception", show_deliberate))
+        self.enterContext(local_geo(self.folder / "cache"))
         threads = set(threading.enumerate())
         walk = Walk(self, seed)
         try:
@@ -309,7 +357,7 @@ class TestStress(helpers.Bench):
             raise
         for widget in walk.widgets.values():
             self.delete(widget)
-        self.assertEqual(set(threading.enumerate()) - threads, set())
+        self.assertFalse([t for t in set(threading.enumerate()) - threads if not t.daemon])
 
 
 for _seed in SEEDS:

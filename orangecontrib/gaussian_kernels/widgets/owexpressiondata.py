@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from AnyQt.QtCore import QSize, Qt, pyqtSignal
-from AnyQt.QtWidgets import QTableView, QTabWidget, QTextBrowser
+from AnyQt.QtWidgets import QTabWidget, QTextBrowser
 from Orange.data import Table
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin
@@ -26,7 +26,7 @@ from .expression import places, summary
 from .expression.controls import ENDINGS, FileControls
 from .expression.loading import Loaded, Request, fetch, load
 from .expression.plot import SpreadPlot
-from .expression.preview import PreviewModel
+from .expression.preview import Preview
 from .expression.roles import RolesView
 from .figures.plots import spread_figure
 
@@ -44,14 +44,15 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
         data = Output("Data", Table)
 
     class Error(SavingWidget.Error):
-        unreadable = Msg("{}")
+        unreadable = Msg("No data are sent. {}")
 
     class Warning(OWWidget.Warning):
-        check = Msg("{}")
+        check = Msg("Check: {}")
+        several_platforms = Msg("Nothing was downloaded yet. {}")
         cancelled = Msg("Loading was cancelled. Press Reload to read the file.")
 
     class Information(OWWidget.Information):
-        treated = Msg("{}")
+        treated = Msg("The values were changed. {}")
 
     settings_version = 2
     # Paths are as `places` describes them.
@@ -96,12 +97,7 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
 
     def _add_views(self) -> None:
         self.summary = QTextBrowser(openLinks=False, acceptDrops=False)
-        self.preview = QTableView(editTriggers=QTableView.NoEditTriggers, wordWrap=False)
-        self.preview.setModel(PreviewModel(self))
-        self.preview.verticalHeader().hide()
-        self.preview.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.preview.horizontalHeader().setResizeContentsPrecision(20)
-        self.preview.horizontalHeader().setMaximumSectionSize(240)
+        self.preview = Preview()
         self.roles_view = RolesView()
         self.roles_view.changed.connect(self.set_role)
         self.tabs = QTabWidget(tabBarAutoHide=True)
@@ -240,7 +236,7 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
         if warnings := loaded.reading.remarks.warnings:
             self.Warning.check(as_message("\n".join(warnings)))
         if loaded.treatment.changes_values:
-            self.Information.treated(treatment_sentence(loaded.treatment))
+            self.Information.treated(as_message(treatment_sentence(loaded.treatment)))
 
     def _open_download(self, found: Download) -> None:
         self.open_data(
@@ -253,7 +249,7 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
         self._show(None, summary.problem_html(problem), getattr(error.__cause__, "glimpse", None))
         if isinstance(error, SeveralPlatforms):
             self.files.geo.offer(error.platforms)
-            self.Warning.check(problem)
+            self.Warning.several_platforms(as_message(problem))
         else:
             self.Error.unreadable(as_message(problem))
 
@@ -262,8 +258,7 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
         self.loaded = loaded
         self.clear_messages()
         self.summary.setHtml(html)
-        self.preview.model().show_table(loaded.data if loaded else None)
-        self.preview.resizeColumnsToContents()
+        self.preview.show_table(loaded.data if loaded else None)
         if loaded or glimpse or not self.data_path:
             self.roles_view.show_glimpse(shown := loaded.matrix.glimpse if loaded else glimpse)
             self.tabs.setTabVisible(1, shown is not None)

@@ -1,6 +1,5 @@
 """The Gaussian Kernels widget."""
 
-import uuid
 from dataclasses import replace
 from functools import partial
 from html import escape
@@ -19,19 +18,20 @@ from orangewidget.utils.signals import LazyValue
 from ..core import Predictor, PredictorSet, Width
 from ..core.predictors.choosing import DEFAULT_GENES_PER_CLASS
 from ..core.predictors.predictor import DEFAULT_ELECTION
-from ..core.scoring.chance import Chance
-from ..findings import units
+from ..core.scoring.chance import BELIEVABLE, Chance
+from ..findings import treatment_sentence, units
 from ..learner import GaussianKernelsLearner
-from ..phrases import brief, counted, listed
+from ..phrases import brief, counted
 from ..tables import annotation_variables, covariate_names
 from . import icon_path
+from .common import wording
 from .common.chart import CurveChart
 from .common.colors import swatch
 from .common.controls import Choice, ask_genes, button, form, hint, row, split
 from .common.drawings import MOST_CHARTS, Sheet, drawings_by_study, study_drawings
 from .common.line_plots import ChancePlot
 from .common.markup import as_message
-from .common.offer import Offer, pack, unpack
+from .common.offer import pack, unpack
 from .common.paper import Draw
 from .common.side_task import SideTask
 from .common.training_input import TrainingWidget
@@ -63,10 +63,18 @@ class OWGaussianKernels(TrainingWidget):
         scores = Output("Scores", Table)
 
     class Warning(TrainingWidget.Warning):
-        refused = Msg("{}")
+        stale = Msg("The data changed after these were made: {}. Press Retrain to update them.")
+        not_on_list = Msg("On your list but not in the data: {}.")
+        signature_genes = Msg("In the signature, but not usable in the data: {}.")
+        signature_classes = Msg("The data lack these classes of the signature: {}.")
+        not_in_signature = Msg("Not in the signature, so their genes are chosen automatically: {}.")
+        lucky = Msg(f"No better than chance (FDR over {BELIEVABLE:.0%}): {{}}.")
+        not_selected = Msg("Not in the data: {}.")
+        not_made = Msg("No predictor was made. {}")
 
     class Information(OWWidget.Information):
-        treated = Msg("{}")
+        treated = Msg("The values were changed. {}")
+        samples = Msg("{} Test and Score knows nothing of that, and would flatter. Use Panel Size.")
 
     settings_version = 2
     same_classes: dict[str, str] = Setting({}, schema_only=True)
@@ -86,14 +94,12 @@ class OWGaussianKernels(TrainingWidget):
     shown_class: str = Setting("", schema_only=True)
     selection: list[str] | None = Setting(None, schema_only=True)  # None means the best gene
     hand_picked: dict[str, Any] = Setting({}, schema_only=True)
-    origin: str = Setting("", schema_only=True)  # lets edits downstream find their predictors
 
     # Scenes are exported by Qt itself; pyqtgraph's SVG exporter fails with recent Qt.
     graph_name = "chart.sceneObj"
 
     def __init__(self) -> None:
         super().__init__(self.on_samples)
-        self.origin = self.origin or uuid.uuid4().hex
         self.new_data: Table | None = None
         self.signature: Table | None = None
         self.work = Work()
@@ -111,7 +117,7 @@ class OWGaussianKernels(TrainingWidget):
         self.panel = KernelControls(self)
         self.own = OwnPredictors(unpack(self.hand_picked), lambda: self.work.trainer)
         self.own.changed.connect(self._on_own_changed)
-        self.own.failed.connect(lambda text: self.Warning.refused(as_message(text)))
+        self.own.failed.connect(lambda text: self.warn({"not_made": text}))
         self.own_box = form(self.controlArea, "Hand-picked predictors", [("", self.own)])
         self.panel.add_recipe()
         gui.rubber(self.controlArea)
@@ -347,7 +353,7 @@ class OWGaussianKernels(TrainingWidget):
         )
 
     def _on_selection(self) -> None:
-        self.Warning.refused.clear()
+        self.warn({"not_selected": "", "not_made": ""})
         self.selection = self._selected_names()
         self._draw()
         self._send_selected()
@@ -363,12 +369,11 @@ class OWGaussianKernels(TrainingWidget):
         named = self.shown.study.genes.named(names)
         self.genes.select(np.flatnonzero(self.shown.scores.best_probes(named)))
         self._on_selection()
-        if unknown := self.shown.study.genes.unknown(names):
-            self.Warning.refused(as_message(f"Not in the data: {listed(unknown, 12)}."))
+        self.warn({"not_selected": self.shown.study.genes.unknown(names)})
 
     def make_predictor(self) -> None:
         if self.work.trainer is None:
-            self.Warning.refused("The genes are still being scored. Try again in a moment.")
+            self.Warning.not_made("The genes are still being scored. Try again in a moment.")
             return
         name = self.predictor_name.text().strip() or self.predictor_name.placeholderText()
         try:
@@ -377,10 +382,10 @@ class OWGaussianKernels(TrainingWidget):
             )
             self.predictor_name.clear()
         except ValueError as error:
-            self.Warning.refused(as_message(str(error)))
+            self.warn({"not_made": str(error)})
 
     def _on_own_changed(self) -> None:
-        self.Warning.refused.clear()
+        self.Warning.not_made.clear()
         self.hand_picked = pack(self.own.predictors)
         self._send_predictors()
 
@@ -409,7 +414,7 @@ class OWGaussianKernels(TrainingWidget):
         self._mark_genes()
         self._show_findings()
         self.Outputs.predictors.send(
-            Offer(self.origin, predictors, self.work.trainer) if predictors else None
+            self.offer(predictors, self.work.trainer) if predictors else None
         )
 
     def _send_scores(self) -> None:
@@ -427,21 +432,20 @@ class OWGaussianKernels(TrainingWidget):
                 LazyValue[Table](lambda: selected_data(data, study, genes), length=len(data))
             )
 
-    def _findings(self) -> list[str]:
-        study = self.work.study
-        if study is None:
-            return []
-        allowed = self.allowed if "list" in self.pool else []
-        lines = kernel_wording.findings(study, self.own.stale(), allowed)
-        lines += self.work.signature_gaps
-        if self.chance:
-            lines += kernel_wording.lucky_genes(study, self._predictors().values(), self.chance)
-        return lines
-
     def _show_findings(self) -> None:
-        self.warn(self._findings())
-        if self.work.study and (notes := kernel_wording.notes(self.work.study)):
-            self.Information.treated(as_message("\n".join(notes)))
+        if (study := self.work.study) is None:
+            return
+        predictors = self._predictors().values()
+        own = {
+            "stale": self.own.stale(),
+            "not_on_list": study.genes.unknown(self.allowed) if "list" in self.pool else [],
+            "lucky": self.chance and kernel_wording.lucky_genes(study, predictors, self.chance),
+        }
+        self.warn(wording.study_findings(study) | self.work.signature_gaps | own)
+        treatment, together = study.data.treatment, " ".join(wording.sample_sentences(study))
+        changed = as_message(treatment_sentence(treatment))
+        self.Information.treated(changed, shown=treatment.changes_values)
+        self.Information.samples(as_message(together), shown=bool(together))
 
     def send_report(self) -> None:
         scores = self.work.scores
@@ -456,7 +460,7 @@ class OWGaussianKernels(TrainingWidget):
                 for p in self._predictors().values()
             ],
         )
-        for line in self._findings():
+        for line in self.warnings():
             self.report_paragraph(escape(line))
         if self.chart.plots:
             self.report_plot()

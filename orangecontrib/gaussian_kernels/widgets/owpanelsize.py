@@ -1,10 +1,8 @@
 """The Panel Size widget."""
 
-import uuid
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
-from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QSize, Qt
@@ -14,7 +12,7 @@ from Orange.data import Table
 from Orange.evaluation import Results
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.concurrent import TaskState
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.widget import Input, Msg, Output
 
 from ..core import PredictorSet, Trainer, Width, panel_sizes
 from ..core.threads import stage
@@ -24,16 +22,15 @@ from ..tables import Design, study_of
 from . import icon_path
 from .common import wording
 from .common.controls import button, note, row, split
+from .common.evaluation import evaluation_results
 from .common.grid import Grid
 from .common.line_plots import ErrorPlot
 from .common.markup import paragraphs
-from .common.offer import Offer
 from .common.paper import Draw
 from .common.side_task import progress_of
 from .common.training_input import TrainingWidget, one_table
 from .figures.plots import error_figure
 from .panel_size import wording as size_wording
-from .prediction.calls import evaluation_results
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,17 +98,24 @@ class OWPanelSize(TrainingWidget):
         predictors = Output("Predictors", PredictorSet, default=True, dynamic=False)
         evaluation = Output("Evaluation Results", Results)
 
+    class Warning(TrainingWidget.Warning):
+        by_chance = Msg("These predictors are not clearly better than chance.")
+        not_grouped = Msg("The folds are not grouped: '{}' joins no samples here.")
+        none_held_out = Msg(
+            "No study can be held out, since the others lack its classes. The error holds for "
+            "these studies only."
+        )
+        untested = Msg("Left out of the error, since one study alone has enough: {}.")
+
     settings_version = 2
     genes_per_class: int = Setting(0, schema_only=True)  # 0 is the advised size
     picked_for: str = Setting("", schema_only=True)  # the study that the size was picked for
-    origin: str = Setting("", schema_only=True)
 
     want_control_area = False
     graph_name = "plot.sceneObj"
 
     def __init__(self) -> None:
         super().__init__(self.handleNewSignals)
-        self.origin = self.origin or uuid.uuid4().hex
         self.learner: Learner | None = None
         self.done: Outcome | None = None  # outlasts a change of size
         self.outcome: Outcome | None = None
@@ -138,11 +142,6 @@ class OWPanelSize(TrainingWidget):
 
     def sizeHint(self) -> QSize:
         return QSize(1020, 600)
-
-    @classmethod
-    def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
-        if (version or 1) < 2:
-            settings["group"] = settings.get("group") or None
 
     @Inputs.learner
     def set_learner(self, learner: Learner | None) -> None:
@@ -191,7 +190,7 @@ class OWPanelSize(TrainingWidget):
         self.done = outcome
         self._show(outcome)
         by_key = {f"class {predictor.label}": predictor for predictor in outcome.predictors}
-        self.Outputs.predictors.send(Offer(self.origin, by_key, outcome.trainer))
+        self.Outputs.predictors.send(self.offer(by_key, outcome.trainer))
         self.Outputs.evaluation.send(outcome.results)
 
     def _show(self, outcome: Outcome | None) -> None:
@@ -213,12 +212,9 @@ class OWPanelSize(TrainingWidget):
             (p.label, gene) for p in outcome.predictors for gene in p.gene_names
         }
         self.genes.show_items(*size_wording.gene_columns(found, size, sent))
-        doubt = []
-        if not size_wording.beats_chance(found, size):
-            doubt.append("These predictors are not clearly better than chance.")
-        if self.group and self.group not in self.group_choice.keys:
-            doubt.append(f"The folds are not grouped: '{self.group}' joins no samples here.")
-        self.warn(doubt + size_wording.gaps(found) + wording.study_findings(found.study))
+        self.warn(wording.study_findings(found.study) | size_wording.gaps(found, size))
+        ungrouped = self.group and self.group not in self.group_choice.keys
+        self.warn({"not_grouped": ungrouped and self.group})
 
     def send_report(self) -> None:
         if self.outcome is None:

@@ -108,6 +108,16 @@ class OWPrediction(WorkingWidget):
         evaluation = Output("Evaluation Results", Results)
         calibrated = Output("Calibrated Predictors", PredictorSet, dynamic=False)
 
+    class Warning(WorkingWidget.Warning):
+        table_fault = Msg("Calls are withheld. {}")
+        missing = Msg("Missing genes: {}.")
+        only_zeros = Msg("All zeros, so taken as not measured: {}.")
+        ambiguous = Msg("Ambiguous genes, not used: {}.")
+        dates = Msg("A spreadsheet seems to have turned these into dates: {}.")
+        no_predictor = Msg("No predictor is switched on for: {}.")
+        unread = Msg("Not used, since the data have none of their genes: {}.")
+        unreliable = Msg("Unreliable, with under 5 training samples: {}.")
+
     class Information(OWWidget.Information):
         some_votes = Msg(
             "With so many samples, the Votes output holds only selected ones, up to {:,}."
@@ -281,7 +291,7 @@ class OWPrediction(WorkingWidget):
             self.grid.select(self.selection)
             self.summary.setText(paragraphs(call_wording.summary(calls)))
             fault = findings.table_fault(calls.result)
-            self.warn([*filter(None, [fault]), *call_wording.matching(calls.result)[1]])
+            self.warn({"table_fault": fault} | call_wording.matching(calls.result)[1])
         self.tabs.setTabVisible(self.tabs.indexOf(self.groups), bool(calls and calls.groups))
         if calls and calls.groups:
             self.groups.show_items(group_columns(calls, calls.groups), len(calls.groups.names))
@@ -353,8 +363,7 @@ class OWPrediction(WorkingWidget):
                 "Withholding": STRICTNESS_CHOICES[self.strictness],
             }
         )
-        gaps = call_wording.matching(self.calls.result)[1]
-        lines = [*call_wording.summary(self.calls), self.genes.summary.text(), *gaps]
+        lines = [*call_wording.summary(self.calls), self.genes.summary.text(), *self.warnings()]
         self.report_raw(paragraphs(lines))
         self.report_table("Calls", self.grid.report_rows(), header_rows=1)
         if self.calls.groups:

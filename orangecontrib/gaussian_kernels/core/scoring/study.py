@@ -144,8 +144,10 @@ class Study:
         treatment += " ".join(self.treatment.reference)
         digest.update(f"({self.classes.labels!r}, {treatment}, {self.genes.names!r})".encode())
         X = self.data.X
-        values = [X.data, X.indices, X.indptr] if self.data.is_sparse else X
-        values = [X] if values is X and X.flags.c_contiguous else values  # or else row by row
+        if self.data.is_sparse:
+            values = [X.data, X.indices, X.indptr]
+        else:
+            values = [X] if X.flags.c_contiguous else X  # the same bytes, row by row
         studies = [self.studies.codes] if self.studies else []
         for parts in ((self.classes.rows, self.classes.codes), values, studies):
             for part in parts:

@@ -19,13 +19,14 @@ from AnyQt.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+from orangewidget.utils.itemdelegates import BarItemDataDelegate
 
 from .colors import shade
 from .controls import note
 from .markup import as_tip
 from .spreadsheets import as_text
 
-BAR_ROLE = Qt.UserRole + 1
+_BAR, _BAR_COLOR = Qt.UserRole + 1, Qt.UserRole + 2  # as Orange's delegate asks for them
 REPORT_ROWS = 100
 _RIGHT = int(Qt.AlignRight | Qt.AlignVCenter)
 
@@ -54,6 +55,8 @@ class Column:
 
 
 class GridModel(QAbstractTableModel):
+    """Orange's models hold every cell, and cannot filter 60,000 rows at a keystroke."""
+
     edited = Signal(int, object)  # an item, and its new text or check state
 
     def __init__(self, parent: QWidget) -> None:
@@ -115,25 +118,30 @@ _ROLES: dict[Any, Callable[[Column, int], Any]] = {
     Qt.FontRole: lambda c, i: _bold() if c.bold and c.bold(i) else None,
     Qt.TextAlignmentRole: lambda c, _: _RIGHT if c.numeric else None,
     Qt.CheckStateRole: lambda c, i: c.checked and (Qt.Checked if c.checked(i) else Qt.Unchecked),
-    BAR_ROLE: lambda c, i: c.bar and c.bar(i),
+    _BAR: lambda c, i: c.bar and float(c.bar(i)[0]),
+    _BAR_COLOR: lambda c, i: c.bar and QColor(c.bar(i)[1]),
 }
 
 
-class Delegate(QStyledItemDelegate):
-    """Tints selected rows instead of covering them, since the cells' colours carry meaning."""
+def _tinted(painter: QPainter, option: Any) -> QStyleOptionViewItem:
+    """Selected rows are tinted, not covered, since the cells' colours carry meaning."""
+    cell = QStyleOptionViewItem(option)
+    if option.state & QStyle.State_Selected:
+        painter.fillRect(option.rect, option.palette.base())  # the view has laid a solid colour
+        painter.fillRect(option.rect, shade(option.palette.highlight().color().name(), 0.5))
+    cell.state &= ~(QStyle.State_Selected | QStyle.State_HasFocus | QStyle.State_MouseOver)
+    cell.rect = option.rect.adjusted(3, 0, -3, 0)
+    return cell
 
+
+class Delegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: Any, index: QModelIndex) -> None:
-        cell = QStyleOptionViewItem(option)
-        if option.state & QStyle.State_Selected:
-            painter.fillRect(option.rect, option.palette.base())  # the view has laid a solid colour
-            painter.fillRect(option.rect, shade(option.palette.highlight().color().name(), 0.5))
-        cell.state &= ~(QStyle.State_Selected | QStyle.State_HasFocus | QStyle.State_MouseOver)
-        cell.rect = option.rect.adjusted(3, 0, -3, 0)
-        super().paint(painter, cell, index)
-        if (bar := index.data(BAR_ROLE)) and bar[0] > 0:
-            rect = option.rect.adjusted(6, option.rect.height() - 5, -6, -2)
-            rect.setWidth(round(rect.width() * bar[0]))
-            painter.fillRect(rect, QColor(bar[1]))
+        super().paint(painter, _tinted(painter, option), index)
+
+
+class BarDelegate(BarItemDataDelegate):
+    def paint(self, painter: QPainter, option: Any, index: QModelIndex) -> None:
+        super().paint(painter, _tinted(painter, option), index)
 
 
 class Grid(QTableView):
@@ -151,6 +159,7 @@ class Grid(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.setItemDelegate(Delegate(self))
+        self._bars = BarDelegate(self, penWidth=3)
         self.notice = note()
         self.notice.setAlignment(Qt.AlignCenter)
         self.notice.setMargin(24)
@@ -263,6 +272,8 @@ class Grid(QTableView):
         model.beginResetModel()
         model.columns, model.items = columns, items
         model.endResetModel()
+        for section, column in enumerate(columns):
+            self.setItemDelegateForColumn(section, self._bars if column.bar else None)
         self.select(self._selected, reveal=False)
 
     def _fit_columns(self) -> None:

@@ -10,15 +10,18 @@ from orangewidget.utils.signals import PartialSummary, summarize
 from ...core import Predictor, PredictorSet, Trainer
 from ...phrases import counted
 
+SHARED = "#"  # in an origin: what follows only tells widgets of one origin apart
+
 
 class Offer(PredictorSet):
     """Predictors with keys that outlast retraining, and the means to retrain them."""
 
     def __init__(
-        self, origin: str, by_key: Mapping[str, Predictor], trainer: Trainer | None
+        self, origin: str, sender: object, by_key: Mapping[str, Predictor], trainer: Trainer | None
     ) -> None:
         super().__init__(with_live_record(predictor, trainer) for predictor in by_key.values())
-        self.origin, self.keys, self.trainer = origin, list(by_key), trainer
+        self.origin, self.sender = origin, sender  # the first is saved, the second is not
+        self.keys, self.trainer = list(by_key), trainer
 
 
 def pack(by_key: Mapping[str, Predictor], sample_names: bool = False) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """A widget that works off the GUI thread, with a button to stop it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin
 from Orange.widgets.widget import Msg, OWWidget
 
+from ...phrases import listed
 from .controls import button
 from .markup import as_message
 from .saving import SavingWidget
@@ -15,11 +16,11 @@ class WorkingWidget(SavingWidget, ConcurrentWidgetMixin, openclass=True):  # typ
     """A widget whose results come from one task. It defines `refresh` and `clear_results`."""
 
     class Error(SavingWidget.Error):
-        failed = Msg("{}")
+        unusable_input = Msg("There is no result. {}")
+        out_of_memory = Msg("There is not enough memory for these data.")
 
     class Warning(OWWidget.Warning):
         stopped = Msg("Stopped before the end. Press Resume to go on.")
-        check = Msg("{}")
 
     def __init__(self) -> None:
         SavingWidget.__init__(self)
@@ -54,14 +55,23 @@ class WorkingWidget(SavingWidget, ConcurrentWidgetMixin, openclass=True):  # typ
     def on_exception(self, error: Exception) -> None:
         self._show_button("Stop", False)
         self.clear_results()
-        if not isinstance(error, ValueError | MemoryError):
+        if isinstance(error, MemoryError):
+            self.Error.out_of_memory()
+            self.explain(str(self.Error.out_of_memory))
+        elif isinstance(error, ValueError):
+            self.Error.unusable_input(as_message(str(error)))
+            self.explain(str(error))
+        else:
             raise error
-        text = str(error) if isinstance(error, ValueError) else "There is not enough memory."
-        self.Error.failed(as_message(text))
-        self.explain(text)
 
-    def warn(self, lines: list[str]) -> None:
-        self.Warning.check(as_message("\n".join(lines)), shown=bool(lines))
+    def warn(self, found: Mapping[str, object]) -> None:
+        """For each warning by name, what it is about; an empty one is taken down."""
+        for name, about in found.items():
+            text = listed(about, 12) if isinstance(about, list | tuple) else str(about)
+            getattr(self.Warning, name)(as_message(text), shown=bool(about))
+
+    def warnings(self) -> list[str]:
+        return [str(message) for message in self.Warning.active]
 
     def _stop_or_resume(self) -> None:
         if self.task is None:

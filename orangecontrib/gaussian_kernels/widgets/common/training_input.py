@@ -1,29 +1,52 @@
 """What Gaussian Kernels and Panel Size share: any number of tables, and their studies."""
 
-from collections.abc import Callable
+import uuid
+from collections.abc import Callable, Mapping
 from typing import Any
+from weakref import WeakSet
 
 from Orange.data import Table
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import MultiInput
+from Orange.widgets.widget import Msg, MultiInput
+from orangecanvas.scheme.signalmanager import SignalManager
 
+from ...core import Predictor, Trainer
+from ...core.data.classes import MIN_CLASS_SIZE, RELIABLE_CLASS_SIZE
 from ...core.threads import Progress
 from ...joining import joined_samples, joined_table
 from ...tables import Design, groupings
 from .controls import Choice
+from .offer import SHARED, Offer
 from .tasks import WorkingWidget
+
+_alive: WeakSet["TrainingWidget"] = WeakSet()
 
 
 class TrainingWidget(WorkingWidget, openclass=True):  # type: ignore[call-arg]
     class Inputs:
         data = MultiInput("Data", Table, filter_none=True, default=True)
 
+    class Warning(WorkingWidget.Warning):
+        logged_again = Msg("The values look logged already, but are logged again as you chose.")
+        joined_parts = Msg(
+            "The table joins {} parts on different scales, so each is taken as a study. To name "
+            "them, link each table by itself or choose their column under Studies."
+        )
+        too_small = Msg(f"Left out, with fewer than {MIN_CLASS_SIZE} samples: {{}}.")
+        unlabelled = Msg("Left out, with no class: {}.")
+        unreliable = Msg(f"Unreliable, with fewer than {RELIABLE_CLASS_SIZE} samples: {{}}.")
+        redundant = Msg("Not controlled for, since it adds nothing to the other covariates: {}.")
+
+    # Lets edits downstream find their predictors; see `Shelf`.
+    origin: str = Setting("", schema_only=True)
     # Annotations, as in `Design`.
     studies: str | None = Setting(None, schema_only=True)
     group: str | None = Setting(None, schema_only=True)
 
     def __init__(self, changed: Callable[[], None]) -> None:
         super().__init__()
+        self._claim_origin()
+        self._sender = object()
         self.tables: list[Table] = []
         self.data: Table | None = None  # the one table, or the annotations of several
         self.tables_changed = False
@@ -33,6 +56,30 @@ class TrainingWidget(WorkingWidget, openclass=True):  # type: ignore[call-arg]
         self.group_choice.setToolTip(
             "Samples of one patient or batch are never on both sides of a test"
         )
+
+    @classmethod
+    def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
+        if (version or 1) < 2:
+            settings["group"] = settings.get("group") or None
+            # Copies then shared an origin, and their edits are stored under it.
+            if settings.get("origin"):
+                settings["origin"] += f"{SHARED}{uuid.uuid4().hex}"
+
+    def _claim_origin(self) -> None:
+        """A pasted copy comes with the origin of a widget that is on the same canvas."""
+        canvas = self.signalManager
+        others = [widget for widget in _alive if widget.signalManager is canvas]
+        is_copy = isinstance(canvas, SignalManager) and self.origin in (w.origin for w in others)
+        if is_copy or not self.origin:
+            self.origin = uuid.uuid4().hex
+        _alive.add(self)
+
+    def offer(self, by_key: Mapping[str, Predictor], trainer: Trainer | None) -> Offer:
+        return Offer(self.origin, self._sender, by_key, trainer)
+
+    def onDeleteWidget(self) -> None:
+        _alive.discard(self)
+        super().onDeleteWidget()
 
     @Inputs.data
     def set_data(self, index: int, data: Table) -> None:

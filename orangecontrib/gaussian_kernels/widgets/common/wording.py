@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core import Study, Width, recognise
-from ...core.data.classes import MIN_CLASS_SIZE, RELIABLE_CLASS_SIZE
+from ...core.data.classes import RELIABLE_CLASS_SIZE
 from ...findings import treatment_sentence
 from ...phrases import counted, listed
 
@@ -58,33 +58,16 @@ def width_phrase(width: Width) -> str:
     return f"{width.rule.title()}'s width" + (f" × {width.scale:.3g}" if width.scale != 1 else "")
 
 
-def study_findings(study: Study) -> list[str]:
-    """What was left out of a study, or is doubtful in it."""
-    classes, lines = study.classes, []
-    if (
-        study.data.treatment.kind in ("counts", "intensities", "amounts")
-        and recognise(study.data.X) == "none"
-    ):
-        lines.append("The values look logged already, but are logged again as you chose.")
-    if study.studies and study.studies.recognised:
-        lines.append(
-            f"The table joins {len(study.studies.names)} parts on different scales, so each is "
-            "taken as a study. To name them, link each table by itself or choose their column "
-            "under Studies."
-        )
-    if classes.too_small:
-        lines.append(
-            f"Left out, with fewer than {MIN_CLASS_SIZE} samples: {listed(classes.too_small)}."
-        )
-    if classes.unlabelled:
-        lines.append(f"Left out, with no class: {counted(classes.unlabelled, 'sample')}.")
-    if small := [
-        c for c, n in zip(classes.labels, classes.sizes, strict=True) if n < RELIABLE_CLASS_SIZE
-    ]:
-        lines.append(f"Unreliable, with fewer than {RELIABLE_CLASS_SIZE} samples: {listed(small)}.")
-    if study.covariates and study.covariates.redundant:
-        lines.append(
-            "Not controlled for, since it adds nothing to the other covariates: "
-            f"{listed(study.covariates.redundant)}."
-        )
-    return lines
+def study_findings(study: Study) -> dict[str, object]:
+    """What was left out of a study, or is doubtful in it, for `TrainingWidget.Warning`."""
+    classes, studies = study.classes, study.studies
+    logs = study.data.treatment.kind in ("counts", "intensities", "amounts")
+    sizes = zip(classes.labels, classes.sizes, strict=True)
+    return {
+        "logged_again": logs and recognise(study.data.X) == "none",
+        "joined_parts": studies and studies.recognised and len(studies.names),
+        "too_small": classes.too_small,
+        "unlabelled": classes.unlabelled and counted(classes.unlabelled, "sample"),
+        "unreliable": [label for label, size in sizes if size < RELIABLE_CLASS_SIZE],
+        "redundant": list(study.covariates.redundant) if study.covariates else [],
+    }

@@ -52,6 +52,7 @@ class RolesView(QTableView):
         self.horizontalHeader().setDefaultSectionSize(
             self.fontMetrics().horizontalAdvance("0" * 16)
         )
+        self.horizontalHeader().setTextElideMode(Qt.ElideMiddle)
         self.horizontalHeader().sectionClicked.connect(
             lambda c: self.column_menu(c).popup(QCursor.pos())
         )

@@ -1,6 +1,6 @@
 """What the Gaussian Kernels widget computes, and the tables that it sends."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
@@ -32,7 +32,7 @@ class Work:
     trainer: Trainer | None = None
     automatic: PredictorSet | None = None
     published: tuple[Predictor, ...] = ()
-    signature_gaps: tuple[str, ...] = ()
+    signature_gaps: dict[str, object] = field(default_factory=dict)
 
 
 def compute(
@@ -60,13 +60,13 @@ def compute(
     recipe, trainer = settings.recipe(study), work.trainer
     if trainer is None or trainer.allowed != recipe.allowed:
         trainer = Trainer.of(scores, stage(progress, 0.5, 1), allowed=recipe.allowed)
-    work = replace(work, trainer=trainer, published=(), signature_gaps=())
+    work = replace(work, trainer=trainer, published=(), signature_gaps={})
     state.set_partial_result(work)
     if signature is not None:
         lists, unknown = signature_of(signature, study)
         published, missing = trainer.signature(lists)
         gaps = signature_gaps(study, published, missing, unknown)
-        work = replace(work, published=published.predictors, signature_gaps=tuple(gaps))
+        work = replace(work, published=published.predictors, signature_gaps=gaps)
     return replace(work, automatic=trainer.automatic(recipe, settings.election))
 
 

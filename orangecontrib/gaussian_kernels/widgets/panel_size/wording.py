@@ -44,18 +44,14 @@ def summary(found: PanelSizes, size: int) -> list[str]:
     return lines
 
 
-def gaps(found: PanelSizes) -> list[str]:
-    """What the estimate does not cover."""
-    classes, studies = found.nested.classes, found.study.studies
-    if studies and not found.folds.studies:
-        return [
-            "No study can be held out, since the others lack its classes. The error holds for "
-            "these studies only."
-        ]
-    untested = [label for label, n in zip(classes.labels, classes.sizes, strict=True) if not n]
-    if untested:
-        return [f"Left out of the error, since one study alone has enough: {listed(untested)}."]
-    return []
+def gaps(found: PanelSizes, size: int) -> dict[str, object]:
+    """What the estimate does not show, for the widget's warnings."""
+    classes = found.nested.classes
+    return {
+        "by_chance": not beats_chance(found, size),
+        "none_held_out": found.study.studies and not found.folds.studies,
+        "untested": [c for c, n in zip(classes.labels, classes.sizes, strict=True) if not n],
+    }
 
 
 def beats_chance(found: PanelSizes, size: int) -> bool:

@@ -18,6 +18,7 @@ from ...core.data.classes import class_key
 from ...core.genes.spelling import numbered
 from ...tables import annotation_variables, sample_names, texts
 from ..common.colors import color_of
+from ..common.evaluation import evaluation_results
 
 RIGHT, WRONG, TRAINING, OTHER = "right", "wrong", "training sample", "other class"
 MAX_VOTE_ROWS = 250_000
@@ -217,39 +218,3 @@ class Calls:
             predicted,
             probabilities,
         )
-
-
-def evaluation_results(
-    data: Table,
-    rows: np.ndarray,
-    name: str,
-    values: list[str],
-    truth: np.ndarray,
-    predicted: np.ndarray,
-    probabilities: np.ndarray,
-) -> Results:
-    """Orange's results for these rows, with a class of this `name` and these `values`."""
-    domain = data.domain
-    name = get_unique_names([v.name for v in (*domain.attributes, *domain.metas)], name)
-    code = {value: index for index, value in enumerate(values)}
-    actual = np.array([code[label] for label in truth], dtype=float)
-    y = np.full(len(data), np.nan)
-    y[rows] = actual
-    tested = Table.from_numpy(
-        Domain(domain.attributes, DiscreteVariable(name, values), domain.metas),
-        data.X,
-        y,
-        data.metas,
-        ids=data.ids,
-    )
-    results = Results(
-        tested,
-        store_data=True,
-        row_indices=rows,
-        folds=(...,),
-        actual=actual,
-        predicted=predicted[None].astype(float),
-        probabilities=probabilities[None],
-    )
-    results.learner_names = ["Gaussian kernels"]
-    return results

@@ -1,7 +1,6 @@
 """What a prediction found, in sentences."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 
@@ -56,8 +55,8 @@ def match_text(match: Match, names: list[str]) -> str:
     return f"{'mean of ' if len(match.columns) > 1 else ''}{found}, by {match.how}{shared}"
 
 
-def matching(result: Prediction) -> tuple[str, list[str]]:
-    """A sentence on the genes that were found, and warnings about the others."""
+def matching(result: Prediction) -> tuple[str, dict[str, object]]:
+    """A sentence on the genes that were found, and what the widget's warnings are about."""
     matches = {
         gene: match
         for index, predictor in enumerate(result.predictors)
@@ -70,24 +69,17 @@ def matching(result: Prediction) -> tuple[str, list[str]]:
     sentence = f"Genes were matched {how}." if set(ways) == {EXACT} else f"Genes matched: {how}."
     if repeats := sum(len(match.columns) > 1 for match in matches.values()):
         sentence += f" For {repeats} that have several columns, the mean is used."
-    groups: dict[str, list[Any]] = {
-        "Missing genes": [
+    return sentence, {
+        "missing": [
             g for g, m in matches.items() if not (m.columns or m.ambiguous or m.only_zeros or m.how)
         ],
-        "All zeros, so taken as not measured": [g for g, m in matches.items() if m.only_zeros],
-        "Ambiguous genes, not used": [g for g, m in matches.items() if m.ambiguous],
-        "A spreadsheet seems to have turned these into dates": [
-            g for g, m in matches.items() if m.date_prone
-        ],
-        "No predictor is switched on for": [
-            c for c in result.pool.labels if c not in result.classes
-        ],
-        "Not used, since the data have none of their genes": [p.name for p in result.unread],
-        "Unreliable, with under 5 training samples": [
-            p.name for p in result.predictors if p.unreliable
-        ],
+        "only_zeros": [g for g, m in matches.items() if m.only_zeros],
+        "ambiguous": [g for g, m in matches.items() if m.ambiguous],
+        "dates": [g for g, m in matches.items() if m.date_prone],
+        "no_predictor": [c for c in result.pool.labels if c not in result.classes],
+        "unread": [p.name for p in result.unread],
+        "unreliable": [p.name for p in result.predictors if p.unreliable],
     }
-    return sentence, [f"{title}: {listed(names, 10)}." for title, names in groups.items() if names]
 
 
 def verdict(calls: Calls, sample: int) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...core import Predictor, PredictorSet, Trainer
-from ..common.offer import Offer, is_current, is_stale, with_live_record
+from ..common.offer import SHARED, Offer, is_current, is_stale, with_live_record
 
 _UNDO_STEPS = 100
 
@@ -35,6 +35,7 @@ class Shelf:
     def __init__(self, edits: Edits) -> None:
         self.edits = edits
         self.history: list[Edits] = []
+        self._names: dict[object, str] = {}  # by sender; they outlast other links
         self._incoming: dict[str, Predictor] = {}
         self._trainers: dict[str, Trainer | None] = {}
 
@@ -42,10 +43,12 @@ class Shelf:
         self._incoming, self._trainers = {}, {}
         for predictors in inputs:
             offer = predictors if isinstance(predictors, Offer) else None
-            origin = offer.origin if offer else "input"
-            # A pasted copy of a widget has its original's origin.
+            origin = self._names.get(offer.sender, "") if offer else ""
+            origin = origin or (offer.origin.partition(SHARED)[0] if offer else "input")
             while origin in self._trainers:
                 origin += "'"
+            if offer:
+                self._names.setdefault(offer.sender, origin)
             self._trainers[origin] = offer.trainer if offer else None
             keys = offer.keys if offer else [predictor.name for predictor in predictors]
             self._incoming |= {

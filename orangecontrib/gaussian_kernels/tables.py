@@ -1,12 +1,13 @@
 """Orange's tables, to and from the core."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
+from Orange.data.util import get_unique_names
 
 from .core import Prediction, PredictorSet, Study, Treatment
 from .core.data.expression import as_matrix
@@ -143,6 +144,12 @@ def sample_names(data: Table) -> np.ndarray:
     """The first text meta, or row numbers."""
     variable = next((v for v in data.domain.metas if v.is_string), None)
     return np.arange(1, len(data) + 1).astype(str) if variable is None else texts(data, variable)
+
+
+def free_names(taken: Iterable[str], titles: list[str]) -> list[str]:
+    """Orange would try a pattern for each title on each of 60,000 genes."""
+    starts = tuple(titles)
+    return list(get_unique_names([name for name in taken if name.startswith(starts)], titles))
 
 
 def class_colors(variable: DiscreteVariable) -> dict[Any, str]:

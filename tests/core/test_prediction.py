@@ -189,3 +189,20 @@ def test_genes_in_rows_are_said():
 def test_unknown_options_are_refused(option):
     with pytest.raises(ValueError, match="'best'"):
         PREDICTORS.predict(NEW.X, NEW.genes, **{option: "best"})
+
+
+@pytest.mark.parametrize(("per_class", "copies"), [(8, 1), (200, 1), (200, 11)])
+def test_the_counted_votes_are_those_that_are_shown(per_class, copies):
+    old, new = (
+        core.simulate(seed=seed, per_class=size, classes=3, genes=24, markers={"high": 12})
+        for seed, size in ((0, per_class), (1, 100))
+    )
+    X, wild = np.tile(new.X, (copies, 1)), np.random.default_rng(0).random((300 * copies, 24))
+    old.X[:, ::2] *= old.X[:, ::2] > 9  # piles of zeros, with gaps beside them
+    X[:, ::2] *= X[:, ::2] > 9
+    X = np.select([wild < 0.03, wild < 0.1], [np.nan, 400 * wild - 16], X)
+    predictors = core.train(old.X, old.y, old.genes, 12, values="none")
+    result = predictors.predict(X, old.genes, align="none")
+    for index, predictor in enumerate(predictors):
+        shown = [np.sum(result.ballot(row, index).votes == predictor.code) for row in range(300)]
+        assert result.own[:300, index].tolist() == shown

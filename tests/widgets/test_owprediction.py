@@ -129,6 +129,7 @@ class TestPrediction(helpers.Bench):
         self.give("data", changed(new, 2**new.X))
         assert_array_equal(self.out("data").get_column("Winner"), new.Y)
         self.assertIn("log", self.summary())
+        self.widget.tabs.setCurrentIndex(1)
         self.assertEqual(len(self.widget.genes.chart.plots), 2)
         self.assertLess(self.out("panel").X.max(), 30)
         pick(self.widget.align_choice, "none")

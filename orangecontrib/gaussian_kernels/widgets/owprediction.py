@@ -322,7 +322,9 @@ class OWPrediction(WorkingWidget):
             self._on_selection()
 
     def _on_tab(self, index: int) -> None:
-        self.graph_name = "genes.chart.sceneObj" if index else "panels.chart.sceneObj"
+        genes = self.tabs.widget(index) is self.genes
+        self.genes.set_in_sight(genes)
+        self.graph_name = "genes.chart.sceneObj" if genes else "panels.chart.sceneObj"
 
     def _send(self, evaluation: Results | None) -> None:
         calls = self.calls

@@ -14,7 +14,7 @@ from .panel import Panel
 # In widths: the grid's step, and how far it and the values that it serves pass the centres.
 _STEP, _MARGIN, _SERVED = 0.6, 4.5, 4.0
 _CLOSE, _FAINT = 1e-3, 1e-8  # heights that float32 cannot be trusted to order
-_BLOCK_VALUES = 250_000
+_BLOCK_VALUES = 400_000
 _VOTE = 2  # a mark is the class's share of the heights, plus this if it has the gene's vote
 _MANY_SAMPLES = 3_000  # from which a table of all look-ups is quicker than the samples' own
 
@@ -27,6 +27,7 @@ class Counter:
         keys = np.concatenate(panel.members) * n_classes + np.repeat(panel.codes, lengths)
         keys, pairs = np.unique(keys, return_inverse=True)
         self.genes, self.codes = np.divmod(keys, n_classes)
+        self._pairs_of = np.split(np.arange(len(keys)), np.flatnonzero(np.diff(self.genes)) + 1)
         starts = np.r_[0, np.cumsum(lengths)]
         self._owners = sp.csr_array((np.ones(len(pairs), np.float32), pairs, starts))
         self.curves = [gene.curves for gene in panel.genes]
@@ -79,7 +80,7 @@ class Counter:
             curves = [self.curves[gene] for gene in genes]
             heights = _heights(curves, np.where(served, points, 0), spans[genes].max())
             top, second = two_tallest(heights.transpose(1, 0, 2))
-            pairs = np.flatnonzero(np.isin(self.genes, genes))
+            pairs = np.concatenate([self._pairs_of[gene] for gene in genes])
             at = np.searchsorted(genes, self.genes[pairs])
             own, level = heights[at, self.codes[pairs]], (1 - _CLOSE) * top[at]
             sure = (served & (top > _FAINT))[at] & ((own < level) | (second[at] < level))

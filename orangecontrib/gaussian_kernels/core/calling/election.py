@@ -7,6 +7,7 @@ import numpy as np
 
 from ..predictors.predictor import Gene
 from ..scoring.areas import two_tallest
+from ..scoring.curves import log_heights_at
 
 NO_CLASS, NO_VOTE = -1, -2
 TIED_HEIGHTS = 1e-9  # in log space
@@ -22,6 +23,10 @@ def ballots(genes: Sequence[Gene], values: np.ndarray) -> tuple[np.ndarray, np.n
     """Heights (samples x genes x classes) and votes (samples x genes) at these values."""
     heights = np.full((*values.shape, len(genes[0].scores)), np.nan)
     votes = np.full(values.shape, NO_VOTE)
+    if len(values) == 1 and len(known := np.flatnonzero(np.isfinite(values[0]))):
+        table = log_heights_at([genes[gene].curves for gene in known], values[0, known])
+        heights[0, known], votes[0, known] = np.exp(table), tallest(table)
+        return heights, votes
     for place, (gene, column) in enumerate(zip(genes, values.T, strict=True)):
         known = np.isfinite(column)
         table, index = gene.curves.read(column[known])

@@ -49,6 +49,7 @@ class Poll:
         self.alignment = Alignment(shared, align, stated)
         self.weighing = Weighing(self.alignment, np.arange(len(shared.in_panel)))
         self._likeness, self._recognise = Likeness(self.alignment), Recogniser(shared)
+        self._last = -1, np.zeros(0)
         parts = self._in_chunks(self._count, progress)
         self.returns = Returns(
             *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Returns))
@@ -60,6 +61,12 @@ class Poll:
 
     def aligned(self, rows: np.ndarray) -> np.ndarray:
         return np.vstack(self._in_chunks(lambda p: self.shared.on_panel(p.aligned), rows=rows))
+
+    def aligned_sample(self, row: int) -> np.ndarray:
+        """The last one is kept, since each predictor asks for it in turn."""
+        if (last := self._last)[0] != row:
+            last = self._last = row, self.aligned(np.array([row]))[0]
+        return last[1]
 
     def contributions(self, rows: np.ndarray) -> np.ndarray:
         """rows x panel genes x training classes. Over genes they add up to the results."""

@@ -168,7 +168,7 @@ class Prediction:
 
     def _votes(self, sample: int, predictor: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         poll, genes = self.place(predictor)
-        values = poll.aligned(np.array([sample]))[:, genes]
+        values = poll.aligned_sample(sample)[None, genes]
         heights, votes = ballots(self.predictors[predictor].genes, values)
         return values[0], heights[0], votes[0]
 

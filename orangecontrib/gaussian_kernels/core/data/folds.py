@@ -9,6 +9,7 @@ from .groups import Groups
 from .studies import Studies
 
 FOLDS = 5
+MOST_STUDY_FOLDS = 10  # more studies share folds, so that the work grows no faster than the data
 _FEWEST_TO_TRAIN = 2
 
 
@@ -17,9 +18,10 @@ class Folds:
     """Arrays have an entry for each row of the table."""
 
     codes: np.ndarray  # -1 for a sample that is never held out
+    outer: list[np.ndarray]  # for each fold: marks what is not trained on
     inner: list[list[np.ndarray]]  # for each fold: masks that hold out some of the rest besides
     groups: Groups | None  # that are kept together
-    studies: tuple[str, ...] = ()  # each fold's, where folds are studies
+    studies: tuple[str, ...] = ()  # those that are tested, where whole studies are held out
 
     @classmethod
     def of(
@@ -37,7 +39,7 @@ class Folds:
             codes[classes.rows], groups = _nestable(classes, None), None
         numbers = range(codes.max() + 1)
         inner = [[np.isin(codes, (a, b)) for b in numbers if b != a] for a in numbers]
-        return cls(codes, inner, groups)
+        return cls(codes, [codes == fold for fold in numbers], inner, groups)
 
     def __len__(self) -> int:
         return len(self.inner)
@@ -45,20 +47,21 @@ class Folds:
 
 def _by_study(classes: Classes, groups: Groups | None, studies: Studies) -> Folds | None:
     """A sample is tested if the other studies can be joined, and have its class."""
-    codes, own = np.full(len(studies.codes), -1), studies.codes[classes.rows]
+    lots = studies.codes % MOST_STUDY_FOLDS
+    codes, own = np.full(len(lots), -1), lots[classes.rows]
     inner: list[list[np.ndarray]] = []
-    names: list[str] = []
+    outer: list[np.ndarray] = []
 
     def trained(out: np.ndarray) -> np.ndarray:
         rest = classes.subset(~out)
         return (rest.sizes >= MIN_CLASS_SIZE) & ~studies.apart(rest).any()
 
-    for study, name in enumerate(studies.names):
+    for study in np.unique(lots):
         known = trained(own == study)
         if known.sum() < 2 or not (tested := (own == study) & known[classes.codes]).any():
             continue
-        codes[classes.rows[tested]] = len(names)
-        names.append(name)
+        codes[classes.rows[tested]] = len(outer)
+        outer.append(lots == study)
         # The setting is chosen between two halves of the rest: of studies, where that can be.
         halves = np.where(own == study, -1, (own - (own > study)) % 2)
         if not all((trained(halves != half) == known).all() for half in (0, 1)):
@@ -66,7 +69,8 @@ def _by_study(classes: Classes, groups: Groups | None, studies: Studies) -> Fold
             halves[own != study] = _assign(rest, 2, groups.codes[rest.rows] if groups else None)
         inner.append([~np.isin(np.arange(len(codes)), classes.rows[halves == h]) for h in (0, 1)])
     covered = np.unique(classes.codes[codes[classes.rows] >= 0])
-    return Folds(codes, inner, groups, tuple(names)) if len(covered) > 1 else None
+    names = tuple(studies.names[code] for code in np.unique(studies.codes[codes >= 0]))
+    return Folds(codes, outer, inner, groups, names) if len(covered) > 1 else None
 
 
 def _assign(classes: Classes, n_folds: int, groups: np.ndarray | None = None) -> np.ndarray:

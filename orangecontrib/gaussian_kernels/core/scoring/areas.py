@@ -23,6 +23,7 @@ SHIFT = 0.5 - (1 / 12) ** 0.5
 # Genes are grouped by grid length, so that a long-tailed gene does not slow its neighbours.
 LENGTHS = np.array([16, 24, 32, 48, 72, 112, 160, 224, 304, 432, 608])
 _STRIP = 32  # grid points smoothed at a time, on long grids
+_FEW, _SHORT = 16, 2_000  # curves, and points of each
 _REACH = 4  # widths; a kernel has 0.006% of its mass beyond
 _GRID_VALUES = (
     1_200_000  # smoothed at a time; smaller pieces keep the threads waiting for each other
@@ -86,10 +87,15 @@ def _kernel(length: int, per_width: int) -> np.ndarray:
 
 def two_tallest(curves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The tallest and the second tallest of heights stacked along the first axis."""
+    if len(curves) > _FEW and curves[0].size < _SHORT:  # a loop would spend its time between steps
+        top = curves.max(axis=0)
+        lower = curves < top
+        second = np.where(lower, curves, -np.inf).max(axis=0)
+        return top, np.where(lower.sum(axis=0) < len(curves) - 1, top, second)
     top, second = np.maximum(curves[0], curves[1]), np.minimum(curves[0], curves[1])
-    lower = np.empty_like(top)
+    lesser = np.empty_like(top)
     for curve in curves[2:]:
-        np.maximum(second, np.minimum(top, curve, out=lower), out=second)
+        np.maximum(second, np.minimum(top, curve, out=lesser), out=second)
         np.maximum(top, curve, out=top)
     return top, second
 

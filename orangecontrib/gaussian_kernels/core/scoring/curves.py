@@ -1,5 +1,6 @@
 """A gene's curves, one a class, and their heights at given values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -80,6 +81,27 @@ class Curves:
         grid = np.linspace(low, high, max(int((high - low) / self.width * 8), 200))
         heights = np.exp(self.log_heights(grid))
         return grid, heights, two_tallest(heights.T)[1]
+
+
+def log_heights_at(curves: Sequence[Curves], values: np.ndarray) -> np.ndarray:
+    """genes x classes: what `read` gives for one value of each gene, without a loop over them."""
+    widths, sizes = np.array([one.width for one in curves]), [len(one.centres) for one in curves]
+    if curves[0].merged:
+        values = np.rint(values / (widths / LOOKUPS_PER_WIDTH)) * (widths / LOOKUPS_PER_WIDTH)
+    origins, units = np.array([one.centres[0] for one in curves]), widths * np.sqrt(2)
+    points = np.clip((values - origins) / units, -1e7, 1e7)
+    centres = np.concatenate([one.centres for one in curves])
+    centres = (centres - np.repeat(origins, sizes)) / np.repeat(units, sizes)
+    kernels = np.square(np.repeat(points, sizes) - centres)
+    nearest = np.minimum.reduceat(kernels, np.cumsum(sizes) - sizes)
+    kernels = np.exp(np.maximum(np.repeat(nearest, sizes) - kernels, -700))
+    counts, lengths = (
+        np.concatenate(x) for x in zip(*((c.counts, c.lengths) for c in curves), strict=True)
+    )
+    starts = np.cumsum(lengths) - lengths
+    sums = np.add.reduceat(kernels * counts, starts) / np.add.reduceat(counts, starts)
+    logs = np.log(np.maximum(sums, 1e-300)).reshape(len(curves), -1)
+    return logs - (nearest + np.log(widths * np.sqrt(2 * np.pi)))[:, None]
 
 
 def fit_curves(values: np.ndarray, classes: Classes, width: Width) -> list[Curves]:

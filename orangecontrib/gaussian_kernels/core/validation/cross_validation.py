@@ -86,9 +86,7 @@ def panel_sizes(
         study = replace(study, groups=Groups.of(study.data, classes, groups, studies=codes))
     folds = Folds.of(classes, study.data.shape[0], study.groups, study.studies)
     study = replace(study, groups=folds.groups)
-    masks = [folds.codes == fold for fold in range(len(folds))]
-    if study.studies and folds.studies:
-        masks = [study.studies.codes == study.studies.names.index(n) for n in folds.studies]
+    masks = folds.outer
     outer = [_Run(study, mask, widths, explained=True) for mask in masks]
     # Leaving out folds a and b serves the inner loop of both, which halves the work.
     inner = {mask.tobytes(): _Run(study, mask, widths) for some in folds.inner for mask in some}

@@ -111,9 +111,10 @@ class PanelSizes:
 
     def by_study(self, size: int) -> dict[str, tuple[float, int]]:
         """Each held-out study's balanced error and number of samples."""
-        estimate, found = self.estimate(size), {}
-        for fold, name in enumerate(self.folds.studies):
-            own = self.folds.codes[estimate.classes.rows] == fold
+        estimate, studies, found = self.estimate(size), self.study.studies, {}
+        for name in self.folds.studies:
+            assert studies
+            own = studies.codes[estimate.classes.rows] == studies.names.index(name)
             error = balanced_error(estimate.predicted[own], estimate.classes.subset(own))[0]
             found[name] = float(error), int(own.sum())
         return found

@@ -2,10 +2,10 @@
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table
-from Orange.data.util import get_unique_names
 from Orange.evaluation import Results
 
 from ...learner import GaussianKernelsLearner
+from ...tables import free_names
 
 
 def evaluation_results(
@@ -19,7 +19,7 @@ def evaluation_results(
 ) -> Results:
     """Orange's results for these rows, with a class of this `name` and these `values`."""
     domain = data.domain
-    name = get_unique_names([v.name for v in (*domain.attributes, *domain.metas)], name)
+    (name,) = free_names((v.name for v in (*domain.attributes, *domain.metas)), [name])
     code = {value: index for index, value in enumerate(values)}
     actual = np.array([code[label] for label in truth], dtype=float)
     y = np.full(len(data), np.nan)

@@ -74,7 +74,7 @@ def methods(found: PanelSizes, size: int) -> str:
         )
     scheme = f"stratified {len(found.folds)}-fold cross-validation"
     if found.folds.studies:
-        scheme = f"holding out each of {len(found.folds)} studies in turn"
+        scheme = f"holding out {len(found.folds.studies)} whole studies in {len(found.folds)} turns"
     if study.groups:
         scheme += f", grouped by {' and '.join(study.groups.by)}"
     choosing = {

@@ -16,12 +16,13 @@ from ...core.calling.election import NO_CLASS, ballots
 from ...core.calling.verdict import Verdict
 from ...core.data.classes import class_key
 from ...core.genes.spelling import numbered
-from ...tables import annotation_variables, sample_names, texts
+from ...tables import annotation_variables, free_names, sample_names, texts
 from ..common.colors import color_of
 from ..common.evaluation import evaluation_results
 
 RIGHT, WRONG, TRAINING, OTHER = "right", "wrong", "training sample", "other class"
 MAX_VOTE_ROWS = 250_000
+_BAND = 2_000  # rows made into objects at a time; the GUI thread waits meanwhile
 
 
 class Calls:
@@ -85,16 +86,14 @@ class Calls:
         return variable
 
     @cached_property
-    def _added(self) -> tuple[list[Any], np.ndarray]:
+    def _added(self) -> tuple[list[Any], list[np.ndarray]]:
         """The calls as metas: variables and values."""
         result, domain = self.result, self.data.domain
         titles = ["Call", "Status", "Reason", "Winner", "Share", "Runner-up", "Training sample"]
         titles += ["Probability", *(f"Probability ({label})" for label in self.classes)]
         titles += [f"Share ({predictor.name})" for predictor in result.predictors]
         taken = [v.name for v in (*domain.variables, *domain.metas)] + self._gene_names
-        call, status, reason, winner, share, second, seen, *numeric = get_unique_names(
-            taken, titles
-        )
+        call, status, reason, winner, share, second, seen, *numeric = free_names(taken, titles)
         winners, seconds = (
             np.where(c < 0, np.nan, c) for c in (self.winner_codes, self.second_codes)
         )
@@ -113,7 +112,7 @@ class Calls:
             *np.where(result.cast > 0, result.shares, np.nan).T,
         ]
         columns |= {ContinuousVariable(n, 3): c for n, c in zip(numeric, numbers, strict=True)}
-        return list(columns), np.column_stack([c.astype(object) for c in columns.values()])
+        return list(columns), list(columns.values())
 
     @cached_property
     def _gene_names(self) -> list[str]:
@@ -122,10 +121,14 @@ class Calls:
     def _with_calls(self, variables: Any, X: Any) -> Table:
         data, (added, values) = self.data, self._added
         metas = data.metas.toarray() if sp.issparse(data.metas) else data.metas
+        joined = np.empty((len(data), metas.shape[1] + len(values)), dtype=object)
+        for top in range(0, len(data), _BAND):
+            band = slice(top, top + _BAND)
+            joined[band, : metas.shape[1]] = metas[band]
+            for place, column in enumerate(values, metas.shape[1]):
+                joined[band, place] = column[band]
         domain = Domain(variables, data.domain.class_vars, [*data.domain.metas, *added])
-        table = Table.from_numpy(
-            domain, X, data.Y, np.hstack([metas, values]), data.W, dict(data.attributes), data.ids
-        )
+        table = Table.from_numpy(domain, X, data.Y, joined, data.W, dict(data.attributes), data.ids)
         table.name = data.name
         return table
 

@@ -119,7 +119,7 @@ class GenesView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.calls: Calls | None = None
-        self._kept_row = 0
+        self._kept_row, self._in_sight = 0, False
         self.places: list[tuple[int, int]] = []
         self.grid, self.chart = Grid(), CurveChart()
         self.grid.chosen.connect(self._draw)
@@ -193,9 +193,14 @@ class GenesView(QWidget):
             Column("Description", lambda i: description(genes[i].annotations), stretch=True),
         ]
 
+    def set_in_sight(self, in_sight: bool) -> None:
+        """Aligning samples for the chart would hold up the first look at the calls."""
+        self._in_sight = in_sight
+        self._draw()
+
     def _draw(self) -> None:
         calls, item = self.calls, self.grid.current()
-        if calls is None or item is None:
+        if calls is None or item is None or not self._in_sight:
             self.chart.clear()
             return
         index, gene = self.places[item]

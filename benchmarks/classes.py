@@ -1,7 +1,8 @@
 """Training and prediction beside SingleR, and how they grow with classes and genes."""
 
 import multiprocessing
-import resource
+import re
+from pathlib import Path
 
 import numpy as np
 
@@ -25,6 +26,11 @@ def beside_single_r(samples, genes, classes, copies=1):
     return [f"{samples:,} x {genes:,} x {classes}, {len(X):,} new", ours, theirs, theirs / ours]
 
 
+def peak_megabytes():
+    """Linux only. getrusage would give the parent's peak."""
+    return int(re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
+
+
 def with_classes(count):
     old, new = pair(500, 3_000, count, effect=2.5)
     predictors = core.train(old.X, old.y, old.genes)
@@ -35,7 +41,7 @@ def with_classes(count):
         seconds(lambda: predictors.predict(new.X, new.genes, election="votes"), 1),
         seconds(lambda: core.panel_sizes(core.Study.of(old.X, old.y)), 1),
         len(predictors.to_json()) / 1e6,
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
+        peak_megabytes(),
     ]
 
 

@@ -36,7 +36,7 @@ def treated_table(
     data: Table, kind: Any = "auto", reference_genes: Sequence[str] | None = None
 ) -> tuple[Table, np.ndarray]:
     """A table of genes alone with its values treated, marked so that no widget treats them again,
-    and marks for the samples whose reference genes failed."""
+    and marks for the samples whose reference genes failed. Those lose their class."""
     X, genes = gene_columns(data) if data.domain.attributes else (data.X, [])
     treatment, failed = Treatment(), np.zeros(len(data), dtype=bool)
     if genes:
@@ -51,7 +51,7 @@ def treated_table(
     table = Table.from_numpy(
         domain if same else Domain(genes, domain.class_vars, domain.metas),
         X,
-        data.Y,
+        np.where(failed, np.nan, data.Y) if data.Y.ndim == 1 else data.Y,
         data.metas,
         attributes=marks,
         ids=data.ids,

@@ -149,3 +149,18 @@ def test_a_class_of_few_markers_is_not_withheld_as_unlike():
     options = {"markers": {"high": 60}, "effect": 1.6}
     old, new = core.simulate(per_class=15, **options), core.simulate(seed=1, **options)
     assert right(core.train(old.X, old.y, old.genes).predict(new.X, new.genes), new.y) > 0.9
+
+
+def test_validation_normalises_ct_and_leaves_failed_samples_out():
+    new = assay(2)
+    ct = 32 - new.X + np.random.default_rng(1).normal(0, 1, (60, 1))
+    ct[0, -5:] = 40
+    study = core.Study.of(ct, new.y, GENES, values="ct", reference_genes=GENES[-5:])
+    assert 0 not in study.classes.rows and core.panel_sizes(study).nested.error < 0.1
+
+
+def test_ct_is_withheld_where_the_training_may_have_been_raw_ct():
+    old, new = assay(2), assay(3)
+    predictors = core.train(28 - old.X + old.X.mean(axis=0), old.y, GENES, 5, values="none")
+    result = predictors.predict(28 - new.X + old.X.mean(axis=0), GENES, values="ct")
+    assert not (result.called & (result.winner != new.y)).any()

@@ -115,8 +115,7 @@ class OWClassPredictors(SavingWidget):
         self.names_box = QCheckBox("Save samples", checked=self.sample_names)
         self.names_box.setToolTip(
             "The training samples' values, names and annotations may identify patients.\n"
-            "Files and workflows "
-            "hold them only if this is ticked."
+            "Files and workflows hold them only if this is ticked."
         )
         self.names_box.toggled.connect(lambda on: setattr(self, "sample_names", on))
         edits = (

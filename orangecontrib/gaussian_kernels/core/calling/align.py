@@ -127,6 +127,10 @@ class Alignment:
             # A second platform would show several classes; one unknown class does not.
             self.near_home &= platform.structure < MIXED
 
+    @property
+    def is_foreign(self) -> bool:
+        return bool(self._foreign)
+
     def without_reference(self, rows: np.ndarray) -> np.ndarray:
         """Marks the samples whose reference genes failed."""
         amounts = self.conversion.amounts

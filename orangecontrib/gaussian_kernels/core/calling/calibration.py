@@ -25,6 +25,7 @@ SMALLEST_BATCH = SMALLEST_FORCED_COHORT
 # Where classes had to be guessed, the offsets may be wrong. At this share of the batch's own
 # clearness, the probabilities of later calls hold on average.
 _GUESSED = 0.85
+_OTHER_TISSUE = 0.01  # leaves every later sample without a call
 
 
 def calibrated(poll: Poll, y: Any, name: str) -> list[Predictor]:
@@ -55,7 +56,8 @@ def calibrated(poll: Poll, y: Any, name: str) -> list[Predictor]:
     )
     labelled = int(np.sum(known[cohort.rows] >= 0))
     share = labelled / len(cohort.rows)
-    sureness = round(share + (1 - share) * _GUESSED * cohort.platform.sureness, 4)
+    guessed = _OTHER_TISSUE if alignment.is_foreign else _GUESSED * cohort.platform.sureness
+    sureness = round(share + (1 - share) * guessed, 4)
     digest = hashlib.sha1(old.id.encode() + summaries.table.tobytes(), usedforsecurity=False)
     training = replace(
         old,

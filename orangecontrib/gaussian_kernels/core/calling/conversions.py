@@ -89,7 +89,12 @@ def _right_way_up(
             cycles = _by_treatment(Treatment("ct"), shared)
             return replace(cycles, guessed=True)
         return replace(conversion, unsure=not (telling or has_size_of_ct(genes.level)))
-    if telling and genes.has_profile and agreement < _OPPOSITE:
+    # Predictors of untreated values of that size may have been made from Ct values as they were.
+    upside_down = conversion.treatment.kind == "ct" and shared.training.treatment.kind == "none"
+    upside_down = upside_down and has_size_of_ct(genes.level)
+    if upside_down and not telling:
+        return replace(conversion, unsure=True)
+    if telling and (agreement < 0 if upside_down else genes.has_profile and agreement < _OPPOSITE):
         treatment = Treatment("delta_ct") if untouched else Treatment()
         return Conversion("flip", lambda v, rows: -conversion(v, rows), treatment, guessed=True)
     return conversion
@@ -100,7 +105,7 @@ def _normalised(conversion: Conversion, shared: SharedGenes, stated: Stated) -> 
     training, resolver, kind = shared.training, shared.resolver, conversion.treatment.kind
     if conversion.step in ("log", "flip") or shared.data.is_sparse:
         return conversion
-    data = Expression.of(shared.data.X, Treatment() if stated.had else conversion.treatment)
+    data = shared.data if stated.had else Expression.of(shared.data.X, conversion.treatment)
     if stated.reference_genes is not None:
         reference = named_reference(resolver, stated.reference_genes)
     elif training.treatment.reference or shared.is_assay:
@@ -117,8 +122,9 @@ def _normalised(conversion: Conversion, shared: SharedGenes, stated: Stated) -> 
     same = _family(kind) == _family(training.treatment.kind) and set(reference) <= set(usual)
     amounts = amounts_of(data, reference, kind, usual if same else None)
     treatment = Treatment(_family(kind), reference=amounts.levels)
-    convert = Conversion().convert if stated.had else conversion.convert
-    return replace(conversion, convert=convert, treatment=treatment, amounts=amounts)
+    # What the reference genes show takes the place of the depth.
+    conversion = Conversion() if stated.had else conversion
+    return replace(conversion, treatment=treatment, amounts=amounts)
 
 
 def _family(kind: Kind) -> Kind:

@@ -22,6 +22,7 @@ _PATIENT = re.compile(
 MOST_COMPARED = 3_000  # samples; larger tables hold cells, and the work grows with the square
 _DRAWN_GENES, _COMPARED_GENES, _FEWEST_GENES = 2_000, 500, 20
 _MOST_REPEATS = 8
+_BAND = 300  # samples compared with all others at a time
 _GAP, _LUCK = 0.1, 2.0  # in log distance: the least step to the next sample, and its error's weight
 _BY_DESIGN = 0.2  # of the samples
 _SAME = 0.1  # of the distance between unrelated samples: the same values, but for rounding
@@ -185,12 +186,21 @@ def _repeats(data: Expression, classes: Classes, studies: np.ndarray) -> np.ndar
 def _neighbours(apart: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each sample and those nearest to it, with their log distances."""
     apart = apart - apart.mean(axis=1, keepdims=True)
-    products = apart @ apart.T
-    own = products.diagonal()
+    own, count = np.einsum("ij,ij->i", apart, apart), min(_MOST_REPEATS + 3, len(apart))
+    found = [
+        _nearest(apart, own, rows, count)
+        for rows in np.array_split(np.arange(len(own)), len(own) // _BAND + 1)
+    ]
+    nearest, squares = map(np.vstack, zip(*found, strict=True))
+    return nearest, np.log(squares) / 2
+
+
+def _nearest(
+    apart: np.ndarray, own: np.ndarray, rows: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
     # As shares of the two samples' own distances from the middle, which differ widely.
-    squares = np.maximum(1 - 2 * products / (own + own[:, None] + 1e-300), 1e-6)
-    np.fill_diagonal(squares, 1e-7)
-    count = min(_MOST_REPEATS + 3, len(apart))
+    squares = np.maximum(1 - 2 * apart[rows] @ apart.T / (own + own[rows, None] + 1e-300), 1e-6)
+    squares[np.arange(len(rows)), rows] = 1e-7
     nearest = np.argpartition(squares, count - 1, axis=1)[:, :count]
     nearest = np.take_along_axis(nearest, np.argsort(np.take_along_axis(squares, nearest, 1)), 1)
-    return nearest, np.log(np.take_along_axis(squares, nearest, 1)) / 2
+    return nearest, np.take_along_axis(squares, nearest, 1)

@@ -93,6 +93,8 @@ class Training:
         if self.treatment.reference:
             return {name: known.get(name, {}) for name in self.treatment.reference}
         genes = landmarks.summaries
+        if not genes.usual:  # so few genes need not share their units
+            return {}
         chosen = np.flatnonzero(landmarks.roles & STABLE)
         if not len(chosen) and not self.calibration:  # version 1 chose none
             chosen = steadiest(genes.level, genes.spread, genes.effects.std(axis=1), genes.zeros)

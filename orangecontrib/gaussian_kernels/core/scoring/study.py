@@ -88,8 +88,11 @@ class Study:
         else:
             if logged or (treated and values == "auto"):
                 values, reference_genes = "none", None  # nothing is treated twice
-            data = assays.treated(X, resolver, values, reference_genes)[0]
+            data, failed = assays.treated(X, resolver, values, reference_genes)
             treatment = data.treatment
+            if failed.any():
+                labels = np.where(failed, None, np.array(y, dtype=object).ravel())  # type: ignore[call-overload]
+                taking_part = Classes.of(labels, len(failed), classes)
         return cls(
             data,
             taking_part,

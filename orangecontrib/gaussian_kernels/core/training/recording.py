@@ -33,7 +33,7 @@ Result = TypeVar("Result")
 
 _BACKGROUND_GENES, _VARIABLE_GENES, _MARKER_GENES, _MARKERS_PER_CLASS = 300, 400, 600, 100
 _LONGEST_IDENTIFIER = 30
-_BLOCK_VALUES = 2_000_000
+_BLOCK_VALUES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,7 +193,7 @@ def _standardised(study: Study, genes: np.ndarray, unit: float | np.ndarray) -> 
         values /= units[part]
         np.clip(values, -1e6, 1e6, out=standard[:, part], casting="unsafe")
 
-    step = max(_BLOCK_VALUES // 10 // len(rows), 1)
+    step = max(_BLOCK_VALUES // 5 // len(rows), 1)
     thread_map(fill, [slice(left, left + step) for left in range(0, len(genes), step)])
     return standard
 

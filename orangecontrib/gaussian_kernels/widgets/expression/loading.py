@@ -82,8 +82,8 @@ def _assay_remarks(given: Table, data: Table, failed: np.ndarray, request: Reque
         remarks.notes.append(f"Left out: {counted(controls, 'control probe')}.")
     if failed.any():
         remarks.warnings.append(
-            f"The reference genes failed in {listed(sample_names(data)[failed])}. Prediction "
-            "withholds such samples; leave them out of training."
+            f"The reference genes failed in {listed(sample_names(data)[failed])}. Such samples "
+            "are left out of training, and get no call."
         )
     if given.X.shape[1] <= MOST_IN_ASSAY and not given.is_sparse():
         like_cycles = has_size_of_ct(given.X)

@@ -66,6 +66,13 @@ class Genes:
         return first
 
     @cached_property
+    def have_symbols(self) -> np.ndarray:
+        """By their annotations."""
+        if self._annotations is None:
+            return np.zeros(self._count, dtype=bool)
+        return np.array([SYMBOL in known for known in self._annotations])
+
+    @cached_property
     def alphabetical(self) -> np.ndarray:
         """Each gene's place in alphabetical order."""
         return np.argsort(sorted(range(self._count), key=self.names.__getitem__))

@@ -168,10 +168,13 @@ def _stable(scores: Scores, genes: np.ndarray) -> np.ndarray:
     study = scores.study
     if given := study.treatment.reference:
         return np.flatnonzero(study.genes.named(given)[genes])
+    places = np.flatnonzero(study.genes.have_symbols[genes])  # a bare probe cannot be ordered
+    places = places if 2 * len(places) > len(genes) else np.arange(len(genes))
+    genes = genes[places]
     within, total = scores.spread[genes].astype(np.float32).T
     between = np.sqrt(np.maximum(total**2 - within**2, 0))
     drift = study.joining.drift[genes] / 2 if study.joining else np.zeros(len(genes))
-    return steadiest(scores.level[genes], within, between, drift)
+    return places[steadiest(scores.level[genes], within, between, drift)]
 
 
 def _standardised(study: Study, genes: np.ndarray, unit: float | np.ndarray) -> np.ndarray:

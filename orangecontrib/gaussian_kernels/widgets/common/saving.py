@@ -49,6 +49,12 @@ class SavingWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         self.saver.advanced.connect(lambda done: self._waiting and self._waiting.setValue(done))
         self.saver.done.connect(self._on_saved)
 
+    def setVisible(self, visible: bool) -> None:
+        """Qt would open the window on no more than two thirds of a laptop's screen."""
+        if visible and not self.testAttribute(Qt.WA_Resized):
+            self.resize(self.sizeHint().boundedTo(self.screen().availableSize() * 0.93))
+        super().setVisible(visible)
+
     def figures(self) -> dict[str, paper.Draw]:
         return {}
 

@@ -25,7 +25,7 @@ class Preview(QTableView):
 def _corner(data: Table) -> Table:
     domain, X = data.domain, data.X[:, :MAX_GENES]
     genes = [gene.copy(number_of_decimals=3) for gene in domain.attributes[:MAX_GENES]]
-    values = X.toarray() if sp.issparse(X) else X.copy()
+    values = (X.toarray() if sp.issparse(X) else X).astype(float).round(3)
     return Table.from_numpy(
         Domain(genes, domain.class_vars, domain.metas[:1]), values, data.Y, data.metas[:, :1].copy()
     )

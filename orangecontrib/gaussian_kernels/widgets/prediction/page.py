@@ -171,7 +171,7 @@ def _add_predictor(page: _Page, calls: Calls) -> None:
         "Expected error",
         findings.carried_validation(validation, bool(batches)).removeprefix("Expected error ")
         if validation
-        else "Not measured. Predictors from Panel Size carry one.",
+        else "Not measured for exactly these genes. Panel Size measures it for its own panels.",
     )
     page.field("Fingerprint", panel_id(predictors))
     page.field("Software", f"{SOFTWARE}, on {date.today().isoformat()}")

@@ -131,7 +131,7 @@ def test_calibrated_predictors_call_single_samples(labelled):
 
 
 def test_known_classes_calibrate_a_batch_that_misleads():
-    batch, later = assay(2, A=14, B=2), assay(3)
+    batch, later = assay(2, A=16), assay(3)
     away = 3.0 * np.isin(GENES, PANEL[1].gene_names) - 3.0 * np.isin(GENES, PANEL[0].gene_names)
     made = PANEL.calibrated(32 - batch.X - away, GENES, batch.y, values="ct")
     assert right(made.predict(32 - later.X - away, GENES), later.y) > 0.8
@@ -153,10 +153,13 @@ def test_a_class_of_few_markers_is_not_withheld_as_unlike():
 
 def test_validation_normalises_ct_and_leaves_failed_samples_out():
     new = assay(2)
-    ct = 32 - new.X + np.random.default_rng(1).normal(0, 1, (60, 1))
+    ct, found = 32 - new.X, []
     ct[0, -5:] = 40
-    study = core.Study.of(ct, new.y, GENES, values="ct", reference_genes=GENES[-5:])
-    assert 0 not in study.classes.rows and core.panel_sizes(study).nested.error < 0.1
+    for rna in (0, np.random.default_rng(1).uniform(-1, 1, (60, 1))):
+        study = core.Study.of(ct + rna, new.y, GENES, values="ct", reference_genes=GENES[-5:])
+        found.append(core.panel_sizes(study).nested_by_size[3])
+    assert 0 not in study.classes.rows and found[0].error < 0.1
+    assert_allclose(found[0].probabilities, found[1].probabilities, atol=0.01)
 
 
 def test_ct_is_withheld_where_the_training_may_have_been_raw_ct():

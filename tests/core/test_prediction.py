@@ -191,8 +191,9 @@ def test_unknown_options_are_refused(option):
         PREDICTORS.predict(NEW.X, NEW.genes, **{option: "best"})
 
 
+@pytest.mark.parametrize("width", ["scott", 0.1])
 @pytest.mark.parametrize(("per_class", "copies"), [(8, 1), (200, 1), (200, 11)])
-def test_the_counted_votes_are_those_that_are_shown(per_class, copies):
+def test_the_counted_votes_are_those_that_are_shown(per_class, copies, width):
     old, new = (
         core.simulate(seed=seed, per_class=size, classes=3, genes=24, markers={"high": 12})
         for seed, size in ((0, per_class), (1, 100))
@@ -200,8 +201,8 @@ def test_the_counted_votes_are_those_that_are_shown(per_class, copies):
     X, wild = np.tile(new.X, (copies, 1)), np.random.default_rng(0).random((300 * copies, 24))
     old.X[:, ::2] *= old.X[:, ::2] > 9  # piles of zeros, with gaps beside them
     X[:, ::2] *= X[:, ::2] > 9
-    X = np.select([wild < 0.03, wild < 0.1], [np.nan, 400 * wild - 16], X)
-    predictors = core.train(old.X, old.y, old.genes, 12, values="none")
+    X = np.select([wild < 0.03, wild < 0.1], [np.nan, 300 * wild - 12], X)
+    predictors = core.train(old.X, old.y, old.genes, 12, values="none", width=width)
     result = predictors.predict(X, old.genes, align="none")
     for index, predictor in enumerate(predictors):
         shown = [np.sum(result.ballot(row, index).votes == predictor.code) for row in range(300)]

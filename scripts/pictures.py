@@ -22,7 +22,7 @@ def save_canvas(workflow: Workflow, path: Path) -> None:
     editor = SchemeEditWidget()
     editor.setRegistry(orange()[2])
     editor.setScheme(workflow.scheme)
-    editor.resize(800, 490)
+    editor.resize(880, 540)
     editor.show()
     spin(lambda: True)
     editor.view().viewport().grab().save(str(path))

@@ -19,6 +19,7 @@ LAYERS = [
         "findings",
         "gene_ids",
         "tables",
+        "treating",
         "joining",
         "signature",
         "files",

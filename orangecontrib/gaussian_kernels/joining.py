@@ -24,9 +24,9 @@ from .tables import (
     kind_of,
     sample_names,
     texts,
-    treated_values,
     treatment_of,
 )
+from .treating import treated_values
 
 MAX_VALUES = 1_000_000_000  # in a dense joined table
 _FEWEST_SHARED = 0.02  # of the smaller table's genes; fewer matches are accidents

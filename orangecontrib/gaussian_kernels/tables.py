@@ -1,18 +1,17 @@
 """Orange's tables, to and from the core."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
+from Orange.data import ContinuousVariable, DiscreteVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
 from .core import Prediction, PredictorSet, Study, Treatment
 from .core.data.expression import as_matrix
 from .core.data.groups import is_patient
-from .core.data.treatment import MOST_IN_ASSAY, has_size_of_ct
+from .core.data.treatment import MOST_IN_ASSAY
 from .core.genes import assays
 from .core.genes.resolver import Resolver
 from .core.scoring.study import Notes
@@ -32,41 +31,7 @@ MAX_ANNOTATIONS = 20  # of samples, kept for the details view
 MAX_MAPPING_COLUMNS = 20
 
 
-def treated_table(
-    data: Table, kind: Any = "auto", reference_genes: Sequence[str] | None = None
-) -> tuple[Table, np.ndarray]:
-    """A table of genes alone with its values treated, marked so that no widget treats them again,
-    and marks for the samples whose reference genes failed. Those lose their class."""
-    X, genes = gene_columns(data) if data.domain.attributes else (data.X, [])
-    treatment, failed = Treatment(), np.zeros(len(data), dtype=bool)
-    if genes:
-        X, treatment, failed = treated_values(X, genes, kind_of(data, kind), reference_genes)
-    same, domain = len(genes) == data.X.shape[1], data.domain
-    marks = {key: mark for key, mark in data.attributes.items() if key != KIND_OF_VALUES}
-    marks[TREATED] = asdict(treatment)
-    if kind == "none" and not sp.issparse(X) and has_size_of_ct(X[:100]):
-        marks[KIND_OF_VALUES] = kind  # or Prediction would go on asking
-    if reference_genes is not None:
-        marks[REFERENCE_GENES] = list(reference_genes)
-    table = Table.from_numpy(
-        domain if same else Domain(genes, domain.class_vars, domain.metas),
-        X,
-        np.where(failed, np.nan, data.Y) if data.Y.ndim == 1 else data.Y,
-        data.metas,
-        attributes=marks,
-        ids=data.ids,
-    )
-    return table, failed
-
-
-def treated_values(
-    X: Any, genes: list[Variable], kind: Any, reference_genes: Sequence[str] | None = None
-) -> tuple[Any, Treatment, np.ndarray]:
-    data, failed = assays.treated(X, _resolver(genes), kind, reference_genes)
-    return data.treatment.apply(X, data.factors), data.treatment, failed
-
-
-def _resolver(genes: Sequence[Variable]) -> Resolver:
+def resolver_of(genes: Sequence[Variable]) -> Resolver:
     return Resolver([gene.name for gene in genes], [gene.attributes for gene in genes])
 
 
@@ -250,7 +215,7 @@ def _own_reference(data: Table) -> list[str] | None:
     """Where a widget has since cut those genes away, the values keep what they did."""
     names, treatment = data.attributes.get(REFERENCE_GENES), treatment_of(data)
     if names and treatment:
-        resolver = _resolver(data.domain.attributes)
+        resolver = resolver_of(data.domain.attributes)
         return names if all(match.columns for match in resolver.match(names)) else []
     return names
 

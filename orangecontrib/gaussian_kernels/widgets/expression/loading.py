@@ -18,7 +18,8 @@ from ...files.opening import read_matrix
 from ...files.spread import Spread, spread_of
 from ...files.table import Reading, assemble
 from ...phrases import counted, listed
-from ...tables import sample_names, treated_table, treatment_of
+from ...tables import sample_names, treatment_of
+from ...treating import treated_table
 from ..common.side_task import progress_of
 from .places import file_of, is_own
 

@@ -113,7 +113,7 @@ def confounder(runs=200):
 
 
 def bladder(folder):
-    data = np.load(Path(folder, "bladder.npz"))
+    data = np.load(Path(folder, "data", "bladder.npz"))
     rows = []
     for name, covariates in (
         ("Plain", None),

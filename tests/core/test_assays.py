@@ -141,6 +141,8 @@ def test_what_cannot_calibrate_is_named():
     ct = 32 - assay(2).X
     with pytest.raises(ValueError, match="needs 8 samples"):
         PANEL.calibrated(ct[:5], GENES, values="ct")
+    with pytest.raises(ValueError, match="No gene of A varies"):
+        PANEL.calibrated(ct[[0] * 10], GENES, values="ct")
     with pytest.raises(ValueError, match="None of the batch's classes"):
         PANEL.calibrated(ct, GENES, ["x"] * 60, values="ct")
 

@@ -96,7 +96,7 @@ class TestGaussianKernels(helpers.Bench):
         y[21:] = np.nan
         self.give("data", changed(self.data, y=y))
         self.assertIn("fewer than 3 samples: C", self.said("Warning"))
-        self.assertIn("no class: 9 samples", self.said("Warning"))
+        self.assertIn("no class or failed reference genes: 9 samples", self.said("Warning"))
         self.assertEqual(list(panels(self.out("predictors"))), ["A", "B"])
 
     def test_classes_and_class_variable_can_be_chosen(self):

@@ -129,7 +129,7 @@ class TestOthers(Bench):
         self.assertIn(
             "Each study was held out in turn. Errors: study 0 ", plain(self.widget.summary.text())
         )
-        self.assertIn("holding out each of 2 studies", self.out("predictors").validation.method)
+        self.assertIn("holding out 2 whole studies", self.out("predictors").validation.method)
         self.assertEqual(len(self.out("evaluation").actual), 60)
 
     def test_prediction_pools_by_an_annotation(self):

@@ -150,6 +150,8 @@ class OWPrediction(WorkingWidget):
         self.strictness_choice.setToolTip("The stricter, the more doubtful calls are withheld")
         self.pool_choice = Choice(self, "pool_by", {}, self.refresh)
         self.pool_choice.setToolTip("Also give one call to each cluster, or to each patient")
+        for choice in (self.strictness_choice, self.pool_choice):
+            choice.setMinimumWidth(90)  # they give way on a small screen
         controls = (
             *(QLabel("Withholding:"), self.strictness_choice),
             *(QLabel("  Pool by:"), self.pool_choice),

@@ -42,8 +42,10 @@ def calibrated(poll: Poll, y: Any, name: str) -> list[Predictor]:
         raise ValueError("The values may be Ct values. Say what they are before calibrating.")
 
     kept = np.flatnonzero(np.isfinite(cohort.platform.offset))
-    scale, summaries = _on_platform(shared.genes, cohort, kept)
     places = {shared.names[gene]: place for place, gene in enumerate(kept)}
+    if lost := [p.name for p in poll.panel.predictors if places.keys().isdisjoint(p.gene_names)]:
+        raise ValueError(f"No gene of {lost[0]} varies in this batch, so it cannot be calibrated.")
+    scale, summaries = _on_platform(shared.genes, cohort, kept)
     marks = [mark for mark, name in enumerate(old.landmarks.genes) if name in places]
     names = tuple(old.landmarks.genes[mark] for mark in marks)
     profile = profile_genes(shared.roles[kept])
@@ -74,13 +76,10 @@ def calibrated(poll: Poll, y: Any, name: str) -> list[Predictor]:
         for gene in poll.panel.genes
         if (place := places.get(gene.name)) is not None
     }
-    predictors = [
+    return [
         replace(p, genes=tuple(genes[g.key] for g in p.genes if g.key in genes), training=training)
         for p in poll.panel.predictors
     ]
-    if empty := [predictor.name for predictor in predictors if not predictor.genes]:
-        raise ValueError(f"No gene of {empty[0]} varies in this batch, so it cannot be calibrated.")
-    return predictors
 
 
 def _codes(y: Any, training: Training, n_samples: int) -> np.ndarray:

@@ -12,7 +12,6 @@ from Orange.data.util import get_unique_names
 from .core import Treatment
 from .core.data.classes import class_moments, respelled
 from .core.data.treatment import spread_rows
-from .core.genes.resolver import Resolver
 from .core.genes.spelling import numbered
 from .core.threads import Progress, no_progress
 from .tables import (
@@ -22,6 +21,7 @@ from .tables import (
     annotation_variables,
     gene_columns,
     kind_of,
+    resolver_of,
     sample_names,
     texts,
     treatment_of,
@@ -144,8 +144,7 @@ def _places(genes: list[Variable], own: list[Variable], X: Any) -> tuple[np.ndar
 
     Of several probes for one gene, the most variable serves: that choice needs no class.
     """
-    resolver = Resolver([v.name for v in own], [v.attributes for v in own])
-    matches = resolver.match([v.name for v in genes], [v.attributes for v in genes])
+    matches = resolver_of(own).match([v.name for v in genes], [v.attributes for v in genes])
     pairs = [(place, match.columns) for place, match in enumerate(matches) if match.columns]
     spread = np.zeros(len(own))
     if any(len(columns) > 1 for _, columns in pairs):

@@ -18,6 +18,7 @@ from ..predictors.record import (
 )
 from ..predictors.signatures import SIGNATURE_GENES, Signatures
 from ..predictors.summaries import Summaries
+from ..scoring.widths import NARROWEST
 from .align import OTHER, SMALLEST_FORCED_COHORT, UNKNOWN, Alignment, Cohort
 from .poll import Poll
 
@@ -120,6 +121,6 @@ def _signatures(alignment: Alignment, labelled: np.ndarray, kept: np.ndarray) ->
 def _moved(gene: Gene, old: Training, new: Summaries, scale: float) -> Gene:
     curves, means = gene.curves, summaries_of([gene], old).means[0]
     centres = new.means[0][curves.codes] + (curves.centres - means[curves.codes]) * scale
-    width = max(curves.width * scale, np.ptp(centres) / 100)
+    width = max(curves.width * scale, np.ptp(centres) * NARROWEST)
     curves = replace(curves, width=float(width), centres=centres)
     return Gene(gene.name, gene.annotations, curves, new.table[0], gene.scores)

@@ -9,7 +9,7 @@ import numpy as np
 from ..data.expression import Expression
 from ..data.moments import row_correlations, row_medians
 from ..data.reference_genes import Amounts
-from ..data.treatment import Kind, Treatment, has_size_of_ct, recognise
+from ..data.treatment import Kind, Treatment, has_size_of_ct, recognise, without_depth
 from ..genes.assays import amounts_of, named_reference, own_reference
 from ..predictors.record import ENOUGH_FOR_PROFILE
 from .scale import Scale
@@ -119,16 +119,14 @@ def _normalised(conversion: Conversion, shared: SharedGenes, stated: Stated) -> 
     if not reference:
         return conversion
     usual = training.treatment.reference
-    same = _family(kind) == _family(training.treatment.kind) and set(reference) <= set(usual)
+    same = without_depth(kind) == without_depth(training.treatment.kind) and set(reference) <= set(
+        usual
+    )
     amounts = amounts_of(data, reference, kind, usual if same else None)
-    treatment = Treatment(_family(kind), reference=amounts.levels)
+    treatment = Treatment(without_depth(kind), reference=amounts.levels)
     # What the reference genes show takes the place of the depth.
     conversion = Conversion() if stated.had else conversion
     return replace(conversion, treatment=treatment, amounts=amounts)
-
-
-def _family(kind: Kind) -> Kind:
-    return "amounts" if kind == "counts" else kind
 
 
 def _are_cycles(shared: SharedGenes) -> bool:
@@ -145,7 +143,7 @@ def _candidates(shared: SharedGenes, stated: Stated) -> Iterator[Conversion]:
         return
     guessing = stated.kind == "auto"
     own = Treatment.of(shared.data.X, "ct" if guessing and _are_cycles(shared) else stated.kind)
-    same = wanted.kind == (_family(own.kind) if wanted.reference else own.kind)
+    same = wanted.kind == (without_depth(own.kind) if wanted.reference else own.kind)
     yield _by_treatment(wanted if same else own, shared)
     if not guessing:
         return

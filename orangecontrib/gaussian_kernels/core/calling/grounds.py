@@ -28,7 +28,7 @@ def strongest_genes(result: Prediction, sample: int) -> list[Ground]:
         if not (set(pair) <= set(own) and result.pool.heard[sample, number]):
             continue
         ours, theirs = map(own.index, pair)
-        values, parts = poll.aligned(rows)[0], result.contributions(rows, number)[0][:, own]
+        values, parts = poll.aligned_sample(sample), result.contributions(rows, number)[0][:, own]
         members = enumerate(poll.panel.members)
         owners = {g: (m, place) for m, genes in members for place, g in enumerate(genes.tolist())}
         for gene in np.flatnonzero(np.isfinite(values)):

@@ -52,11 +52,11 @@ def _from_frame(frame: Any, genes: Any) -> np.ndarray:
         return frame.to_numpy()
 
 
-def as_run(genes: np.ndarray | slice) -> np.ndarray | slice:
-    """Neighbours are read far quicker as a slice."""
-    if isinstance(genes, slice) or len(genes) < 2 or (np.diff(genes) != 1).any():
-        return genes
-    return slice(genes[0], genes[-1] + 1)
+def as_run(places: np.ndarray | slice) -> np.ndarray | slice:
+    """Neighbouring rows or columns are read far quicker as a slice."""
+    if isinstance(places, slice) or len(places) < 2 or (np.diff(places) != 1).any():
+        return places
+    return slice(places[0], places[-1] + 1)
 
 
 class Band(NamedTuple):

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..threads import thread_map
 from .classes import Classes, class_moments
-from .expression import Expression
+from .expression import Expression, as_run
 from .moments import LEAST_PROFILE_SHARE, known_mean
 from .studies import Studies
 from .treatment import Treatment, spread_rows
@@ -49,7 +49,7 @@ class Joined(Expression):
         treatments, factors = [], np.ones(X.shape[0])
         for code in range(len(studies.names)):
             own = np.flatnonzero(studies.codes == code)
-            part = treat(X[own[0] : own[-1] + 1] if np.ptp(own) < len(own) else X[own])
+            part = treat(X[as_run(own)])
             treatments.append(part.treatment)
             if part.factors is not None:
                 factors[own] = part.factors

@@ -20,6 +20,11 @@ LAST_CYCLE = 40.0
 MOST_IN_ASSAY = 1_000  # genes of a qPCR card or a count panel
 
 
+def without_depth(kind: Kind) -> Kind:
+    """The kind to use where reference genes, not each sample's total, even out the samples."""
+    return "amounts" if kind == "counts" else kind
+
+
 @dataclass(frozen=True)
 class Treatment:
     """What is done to values before curves are fitted.

@@ -10,7 +10,14 @@ import numpy as np
 from ..data.expression import Expression
 from ..data.moments import row_medians
 from ..data.reference_genes import Amounts, steadiest_unlabelled
-from ..data.treatment import MIN_GENES_FOR_DEPTH, MOST_IN_ASSAY, Kind, Treatment, spread_rows
+from ..data.treatment import (
+    MIN_GENES_FOR_DEPTH,
+    MOST_IN_ASSAY,
+    Kind,
+    Treatment,
+    spread_rows,
+    without_depth,
+)
 from .identify import Annotations
 from .resolver import Resolver
 
@@ -116,6 +123,6 @@ def treated(
         reference = named_reference(resolver, reference_genes)
     if not reference:
         return data, sound
-    plain = Treatment("amounts" if kind == "counts" else kind)
+    plain = Treatment(without_depth(kind))
     amounts = amounts_of(Expression.of(X, plain), reference, plain.kind)
     return Expression(X, replace(plain, reference=amounts.levels), amounts.factors), amounts.failed

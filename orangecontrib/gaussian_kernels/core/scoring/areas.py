@@ -25,9 +25,8 @@ LENGTHS = np.array([16, 24, 32, 48, 72, 112, 160, 224, 304, 432, 608])
 _STRIP = 32  # grid points smoothed at a time, on long grids
 _FEW, _SHORT = 16, 2_000  # curves, and points of each
 _REACH = 4  # widths; a kernel has 0.006% of its mass beyond
-_GRID_VALUES = (
-    1_200_000  # smoothed at a time; smaller pieces keep the threads waiting for each other
-)
+# Smoothed at a time; smaller pieces keep the threads waiting for each other.
+_GRID_VALUES = 1_200_000
 
 
 def curves_on_grids(

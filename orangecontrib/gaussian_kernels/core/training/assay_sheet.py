@@ -45,19 +45,20 @@ def assay_sheet(
         training = panel.training
         genes = summaries_of(panel.genes, training)
         rule = fit_rule(genes, training.sizes)
+        strengths = np.abs(rule.weights * rule.effects)
         trainer = next((t for t in trainers if t.training.id == training.id), None)
         span = stage(progress, number / len(panels), (number + 1) / len(panels))
         rates = chance(trainer.scores, progress=span).rates if trainer else None
         for predictor, members in zip(panel.predictors, panel.members, strict=True):
             span(1)
             code, own = predictor.code, genes[members]
-            says = np.abs(rule.weights * rule.effects)[members, code]
+            says = strengths[members, code]
             says = says if predictor.election == "weighted" else np.ones(len(says))
             scores = np.array([gene.scores[code] for gene in predictor.genes])
-            rest = np.delete(own.means, code, axis=1)
+            difference = own.means[:, code] - np.delete(own.means, code, axis=1).mean(axis=1)
             columns = [
-                _directions(own.means[:, code], rest, own.spread, scores).tolist(),
-                own.means[:, code] - rest.mean(axis=1),
+                _directions(difference, own.spread, scores).tolist(),
+                difference,
                 scores,
                 says / max(says.sum(), 1e-300),
             ]
@@ -75,10 +76,7 @@ def assay_sheet(
     return voting + [Line(name, annotations) for name, annotations in reference.items()]
 
 
-def _directions(
-    own: np.ndarray, rest: np.ndarray, spread: np.ndarray, scores: np.ndarray
-) -> np.ndarray:
+def _directions(difference: np.ndarray, spread: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """By the class means, or "mixed" where the curves part the class and the means do not."""
-    difference = own - rest.mean(axis=1)
     mixed = area_distance(scores) * spread > 2 * np.abs(difference)
     return np.select([mixed, difference > 0], ["mixed", "high"], "low")

@@ -51,7 +51,8 @@ class ClassPlot(PlotWidget):
             return
         shown, training = calls.class_map, calls.result.polls[0].panel.training
         colors, ink = filled(training.colors), self.palette().color(QPalette.Text)
-        for corners, color in shown.with_colors(colors, GREY):
+        areas = shown.with_colors(colors, GREY)
+        for corners, color in areas:
             area = QGraphicsPathItem(pg.arrayToQPath(*corners.T))
             area.setPen(pg.mkPen(None))
             area.setBrush(shade(color, 0.5))
@@ -66,9 +67,7 @@ class ClassPlot(PlotWidget):
         self.addItem(self.dots)
         self.addItem(self.rings)
         self._name_classes(shown, brief(training.labels, 16))
-        edges = np.vstack(
-            [shown.points, *(corners for corners, _ in shown.with_colors(colors, ""))]
-        )
+        edges = np.vstack([shown.points, *(corners for corners, _ in areas)])
         low, high = edges.min(axis=0), edges.max(axis=0)
         padding = 0.13 if shown.others is None else 0.03
         self.setRange(xRange=(low[0], high[0]), yRange=(low[1], high[1]), padding=padding)

@@ -147,10 +147,12 @@ def _value_columns(samples: Samples, labels: Sequence[Label], values: Any) -> li
         lambda: np.arange(len(values)),
     )
 
+    titles = brief(labels)
+
     def membership(code: int) -> Column:
         member = samples.codes == code
         return Column(
-            brief(labels)[code],
+            titles[code],
             lambda i: "✓" if member[i] else "",
             str(labels[code]),
             keys=lambda: ~member,

@@ -40,9 +40,13 @@ def test_an_unknown_class_that_leans_to_a_known_one_is_withheld(platform):
     assert np.isnan(result.confidence[60:][~result.called[60:]]).all()
 
 
-def test_a_whole_cohort_of_an_unknown_class_is_not_taken_for_a_platform():
+MISSED = pytest.mark.xfail(strict=True, reason="a quarter is called; see doc/measurements.md")
+
+
+@pytest.mark.parametrize("most", [pytest.param(0.25, marks=MISSED), 0.3])
+def test_a_whole_cohort_of_an_unknown_class_is_not_taken_for_a_platform(most):
     result = called(LARGE, study(1, unknown=20).cohort(other=20))
-    assert result.called.mean() < 0.3
+    assert result.called.mean() < most
 
 
 def test_a_sample_between_all_classes_is_unlike_any():

@@ -68,6 +68,7 @@ def local_geo(cache):
     """The server has `asked`, a list of paths, and `faults`: an iterator for each path."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.faults = [], {}
+        server.daemon_threads = False  # closing then waits for them
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         root = f"http://127.0.0.1:{server.server_port}"

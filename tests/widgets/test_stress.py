@@ -7,6 +7,7 @@ import os
 import random
 import threading
 import traceback
+from contextlib import ExitStack
 from functools import cache
 from unittest.mock import patch
 
@@ -342,8 +343,9 @@ class TestStress(helpers.Bench):
             show(widget, error)
 
         self.enterContext(patch.object(WorkingWidget, "on_exception", show_deliberate))
-        self.enterContext(local_geo(self.folder / "cache"))
         threads = set(threading.enumerate())
+        geo = self.enterContext(ExitStack())
+        geo.enter_context(local_geo(self.folder / "cache"))
         walk = Walk(self, seed)
         try:
             for _ in range(STEPS):
@@ -357,7 +359,8 @@ class TestStress(helpers.Bench):
             raise
         for widget in walk.widgets.values():
             self.delete(widget)
-        self.assertFalse([t for t in set(threading.enumerate()) - threads if not t.daemon])
+        geo.close()
+        self.assertEqual(set(threading.enumerate()) - threads, set())
 
 
 for _seed in SEEDS:

@@ -101,7 +101,14 @@ class TestPanel(helpers.Bench):
                 self.assertTrue(all(label in text for label in LONG[:count]))
                 self.assertRegex(text, "Expression|Position")
             page = texts_of(lambda calls=prediction.calls: patient_page(calls, 0))
-            for part in (f"Call: {LONG[0]}", "research use", SOFTWARE, "study 0", "against"):
+            for part in (
+                f"Call: {LONG[0]}",
+                "research use",
+                SOFTWARE,
+                "study 0",
+                "against",
+                "Odds:",
+            ):
                 self.assertIn(part, page)
             self.assertIn(panel_id(self.out("predictors")), page)
 

@@ -165,7 +165,7 @@ class OWPrediction(WorkingWidget):
         self.grid.chosen.connect(self._on_selection)
         self.genes.corrected.connect(self.correct)
         self.tabs = QTabWidget()
-        cohort = split(Qt.Horizontal, (self.grid, 890), (self.plot, 290))
+        cohort = split(Qt.Horizontal, (self.grid, 905), (self.plot, 275))
         self.tabs.addTab(split(Qt.Vertical, (cohort, 270), (self.panels, 290)), "Calls")
         seldom = (
             *(QLabel("Election:"), self.election_choice),

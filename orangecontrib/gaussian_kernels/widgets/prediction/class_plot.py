@@ -33,7 +33,10 @@ class ClassPlot(PlotWidget):
         super().__init__(enableMenu=False)
         self.setMouseEnabled(False, False)
         self.hideButtons()
-        self.plotItem.titleLabel.updateMin = lambda: None
+        title, layout = self.plotItem.titleLabel, self.plotItem.layout
+        title.updateMin = lambda: None
+        layout.removeItem(title)
+        layout.addItem(title, 0, 0, 1, 3)  # over the class names too, which may take half the width
         self.dots, self.rings = pg.ScatterPlotItem(size=8), pg.ScatterPlotItem(size=14, brush=None)
         self.dots.sigClicked.connect(lambda _, spots, *__: self.clicked.emit(spots[0].data()))
         self.setMinimumSize(200, 120)
@@ -46,7 +49,9 @@ class ClassPlot(PlotWidget):
         self.plotItem.clear()
         for side in ("left", "bottom"):
             self.hideAxis(side)
-        self.setTitle("Dots are new samples" if calls else " ", size="9pt", color=GREY)
+        self.setTitle(
+            "Dots: new samples. Shade: training." if calls else " ", size="9pt", color=GREY
+        )
         if calls is None:
             return
         shown, training = calls.class_map, calls.result.polls[0].panel.training
@@ -66,25 +71,28 @@ class ClassPlot(PlotWidget):
         )
         self.addItem(self.dots)
         self.addItem(self.rings)
-        self._name_classes(shown, brief(training.labels, 16))
+        self._name_classes(shown, brief(training.labels, 13))
         edges = np.vstack([shown.points, *(corners for corners, _ in areas)])
         low, high = edges.min(axis=0), edges.max(axis=0)
-        padding = 0.13 if shown.others is None else 0.03
+        padding = 0.17 if shown.others is None else 0.03
         self.setRange(xRange=(low[0], high[0]), yRange=(low[1], high[1]), padding=padding)
         self.show_selected(self.selected)
 
     def _name_classes(self, shown: ClassMap, names: list[str]) -> None:
         if shown.others is not None:
             self.showAxis("bottom")
-            self.getAxis("bottom").setTicks([list(enumerate(ENDS))])
+            ends = [end.replace(" ", "\n") for end in ENDS]
+            self.getAxis("bottom").setTicks([list(enumerate(ends))])
+            self.getAxis("bottom").setHeight(3 * self.fontMetrics().height())
             self.showAxis("left", len(names) <= _MOST_NAMED)
             self.getAxis("left").setTicks([[(-row, name) for row, name in enumerate(names)]])
             return
-        for name, corners in zip(names, shown.areas, strict=True):
+        for code, (name, corners) in enumerate(zip(names, shown.areas, strict=True)):
             (x, y), ink = corners.mean(axis=0), self.palette().color(QPalette.Text)
             up = y > -np.ptp(shown.areas[..., 1]) / 10
-            text = pg.TextItem(name, ink, anchor=(0.5, 0.9 if up else 0.1))
-            text.setPos(x, corners[:, 1].max() if up else corners[:, 1].min())
+            text = pg.TextItem(name, ink, anchor=(0.5, 1 if up else 0))
+            covered = np.r_[corners[:, 1], shown.points[shown.calls == code, 1]]
+            text.setPos(x, covered.max() if up else covered.min())
             self.addItem(text)
 
     def show_selected(self, samples: np.ndarray) -> None:

@@ -75,12 +75,16 @@ class _Page:
                 ground.predictor, ground.gene, line=ground.value, named=ground.classes
             )
             title = abridged(ground.predictor.genes[ground.gene].name, 20)
-            title += f"\nodds × {math.exp(min(abs(ground.lead), 6)):.3g}" if weighted else ""
+            title += f"\nodds × {_factor(abs(ground.lead))}" if weighted else ""
             scored = ground.classes[ground.lead < 0]
             draw_curves(axes, replace(drawing, title=title, scored=scored), colors)
             axes.set(xlabel="Expression", ylabel="" if place else "Density")
             axes.tick_params(labelsize=6.5, pad=1.5)
         self.top += 1.62
+
+
+def _factor(log_odds: float) -> str:
+    return f"{math.exp(log_odds):.3g}" if log_odds < math.log(400) else "over 400"
 
 
 def patient_page(calls: Calls, sample: int) -> Figure:
@@ -133,7 +137,9 @@ def _add_genes(page: _Page, calls: Calls, sample: int) -> None:
     at = _MARGIN / _WIDTH, 1 - page.top / _HEIGHT
     page.figure.legend(handles=keys, loc="upper left", bbox_to_anchor=at, ncols=2, borderpad=0)
     page.top += 0.4
-    page.text(f"{findings.units(training.treatment)}. Ticks are training samples.", 7.5)
+    odds = " Odds: how many times likelier a gene makes its class than the other."
+    odds = odds if result.election == "weighted" else ""
+    page.text(f"{findings.units(training.treatment)}. Ticks are training samples.{odds}", 7.5)
 
 
 def _add_checks(page: _Page, calls: Calls, sample: int) -> None:

@@ -44,7 +44,7 @@ class SamplePanels(QWidget):
         layout.setContentsMargins(0, 4, 0, 0)
         layout.addWidget(row(self.tabs, self.verdict, vertical=True))
         layout.addWidget(
-            split(Qt.Horizontal, (self.predictors, 420), (self.votes, 440), (self.chart, 320)), 1
+            split(Qt.Horizontal, (self.predictors, 400), (self.votes, 470), (self.chart, 310)), 1
         )
 
     def show_samples(self, calls: Calls | None, samples: np.ndarray) -> None:

@@ -41,7 +41,7 @@ class Details(QWidget):
         layout.setContentsMargins(0, 4, 0, 0)
         layout.addWidget(self.title)
         layout.addWidget(
-            split(Qt.Horizontal, (genes, 380), (self.chart, 340), (self.values, 340)), 1
+            split(Qt.Horizontal, (genes, 370), (self.chart, 320), (self.values, 370)), 1
         )
 
     def gene_name(self) -> str:

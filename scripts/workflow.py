@@ -67,6 +67,10 @@ class Workflow:
             )
         )
 
+    def errors(self) -> list[str]:
+        messages = (message for node in self.scheme.nodes for message in node.state_messages())
+        return [m.contents for m in messages if m.contents and m.severity >= m.Error]
+
     def close(self) -> None:
         from AnyQt.QtCore import QCoreApplication, QEvent
 

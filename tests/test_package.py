@@ -15,7 +15,6 @@ from Orange.evaluation import CA
 
 from scripts.workflow import BENCH, COMPARISON, STUDIES, TUMOURS, Workflow, orange, spin
 
-from .test_released import EXPECTED, released
 from .widgets.helpers import edit, held_run
 
 ROOT = Path(__file__).parents[1]
@@ -23,10 +22,7 @@ ROOT = Path(__file__).parents[1]
 
 def opened(file):
     workflow = Workflow(file)
-    for node in workflow.scheme.nodes:
-        assert not [
-            m.contents for m in node.state_messages() if m.contents and m.severity >= m.Error
-        ]
+    assert not workflow.errors()
     return workflow
 
 
@@ -49,20 +45,6 @@ def test_the_example_calls_the_tumours_and_withholds_the_outsiders():
     np.testing.assert_array_equal(second.widgets["Prediction"].calls.result.own, calls.result.own)
     first.close()
     second.close()
-
-
-def test_a_workflow_of_the_first_release_opens_with_its_edits():
-    workflow = opened(io.BytesIO(released("workflow.ows")))
-    result, expected = workflow.widgets["Prediction"].calls.result, EXPECTED["workflow"]
-    assert result.election == "votes"
-    as_given = ~result.polls[0].returns.moved  # four shifted samples are rescaled first
-    assert as_given.sum() == 21
-    for index, predictor in enumerate(result.predictors):
-        place = list(expected["genes"]).index(predictor.name)
-        assert predictor.gene_names == expected["genes"][predictor.name]
-        assert (result.own[:, index] == np.array(expected["own"])[:, place])[as_given].all()
-    assert len(result.predictors) == len(expected["genes"])
-    workflow.close()
 
 
 def test_no_call_stays_on_show_while_another_file_loads():

@@ -1,9 +1,8 @@
 """Set up a private Python environment in this folder, then open the example or run the tests.
 
-python3 run.py                   open Orange on the example; with no display, print its calls
-python3 run.py test              run the tests on current libraries and PyQt6
-python3 run.py test --installer  run them on the older libraries and PyQt5 of Orange's installers
-python3 run.py lint              run ruff and mypy
+python3 run.py        open Orange on the example; with no display, print its calls
+python3 run.py test   run the tests
+python3 run.py lint   run ruff and mypy
 """
 
 import hashlib
@@ -15,45 +14,38 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 EXAMPLE = ROOT / "orangecontrib/gaussian_kernels/tutorials/710-predict-tumour-types.ows"
+VERSION = (ROOT / ".python-version").read_text().strip()
+NO_PYTHON = (
+    f"Orange's libraries need Python {VERSION}, which was not found and could not be fetched. "
+    "Install it from https://www.python.org/downloads/ or with your package manager, then run "
+    "this again."
+)
 
-CURRENT = ["PyQt6", "PyQt6-WebEngine"]
-# PyQt5 5.15.13 crashes Orange's canvas at start.
-INSTALLER = [
-    *("PyQt5==5.15.11", "PyQtWebEngine", "pyqtgraph==0.13.*"),
-    *("numpy==2.1.*", "scipy==1.13.*", "scikit-learn==1.5.*", "pandas==2.2.*"),
-]
 
-
-def call(*command: object) -> None:
+def call(*command: object, failure: str | None = None) -> None:
     if status := subprocess.call([str(part) for part in command], cwd=ROOT):
-        sys.exit(status)
+        sys.exit(failure or status)
 
 
-def environment(name: str, packages: list[str]) -> Path:
+def python_in(folder: Path) -> Path:
+    return folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def environment() -> Path:
     """The environment's Python. It is set up again only when the requirements change."""
-    folder = ROOT / name
-    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    wanted = hashlib.sha256(repr((packages, ROOT)).encode() + (ROOT / "setup.py").read_bytes())
+    folder, tools = ROOT / ".venv", ROOT / ".venv-uv"
+    wanted = hashlib.sha256(f"{VERSION} {ROOT}".encode() + (ROOT / "setup.py").read_bytes())
     stamp = folder / "requirements.sha256"
     if not (stamp.exists() and stamp.read_text() == wanted.hexdigest()):
-        print(f"Installing Orange and the add-on into {name} (about 2 GB) ...", flush=True)
-        venv.create(folder, with_pip=True)
-        call(python, "-m", "pip", "install", "--quiet", "uv")
-        call(
-            python,
-            "-m",
-            "uv",
-            "pip",
-            "install",
-            "--quiet",
-            "--python",
-            python,
-            "-e",
-            ".[test]",
-            *packages,
-        )
+        print("Installing Orange and the add-on into .venv (about 2 GB) ...", flush=True)
+        # A copied interpreter would lose its own libraries.
+        venv.create(tools, clear=True, with_pip=True, symlinks=os.name != "nt")
+        call(python_in(tools), "-m", "pip", "install", "--quiet", "uv")
+        uv = (python_in(tools), "-m", "uv", "--quiet")
+        call(*uv, "venv", "--clear", "--python", VERSION, folder, failure=NO_PYTHON)
+        call(*uv, "pip", "install", "--python", folder, "--editable", ".[test]")
         stamp.write_text(wanted.hexdigest())
-    return python
+    return python_in(folder)
 
 
 def has_display() -> bool:
@@ -63,14 +55,11 @@ def has_display() -> bool:
 
 
 def main(arguments: list[str]) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Python 3.11 or later is needed.")
     if arguments[:1] not in ([], ["test"], ["lint"]):
         sys.exit(__doc__)
-    older = "--installer" in arguments
-    python = environment(".venv-installer", INSTALLER) if older else environment(".venv", CURRENT)
+    python = environment()
     if arguments[:1] == ["test"]:
-        call(python, "-m", "pytest", *(a for a in arguments[1:] if a != "--installer"))
+        call(python, "-m", "pytest", *arguments[1:])
     elif arguments:
         call(python, "-m", "ruff", "check", ".")
         call(python, "-m", "ruff", "format", "--check", ".")

@@ -101,7 +101,7 @@ def test_orange_lists_the_widgets_their_help_and_the_examples():
 
     _, settings, registry = orange()
     widgets = registry.widgets("Gaussian Kernels")
-    assert len({widget.icon for widget in widgets if Path(widget.icon).is_file()}) == 5
+    assert len({widget.icon for widget in widgets}) == 5
     index = Path(WIDGET_HELP_PATH[0][0])
     pages = HtmlIndexProvider(QUrl.fromLocalFile(str(index)))._parse(
         index.read_text(encoding="utf-8")
@@ -109,6 +109,22 @@ def test_orange_lists_the_widgets_their_help_and_the_examples():
     for widget in widgets:
         assert "<img" in (index.parent / pages[widget.name.lower()]).read_text(encoding="utf-8")
     assert {TUMOURS.name, COMPARISON.name} <= {Path(w.abspath()).name for w in workflows(settings)}
+
+
+def test_the_icons_follow_dark_mode():
+    from orangecanvas import styles
+    from orangecanvas.gui.iconengine import StyledIconEngine
+    from orangecanvas.resources import icon_loader
+
+    def colors(widget, palette):
+        with StyledIconEngine.setOverridePalette(palette):
+            image = icon_loader.from_description(widget).get(widget.icon).pixmap(96).toImage()
+        pixels = (image.pixelColor(x, y) for x in range(96) for y in range(96))
+        return {pixel.name() for pixel in pixels if pixel.alpha() == 255}
+
+    for widget in orange()[2].widgets("Gaussian Kernels"):
+        for palette in (styles.breeze_light(), styles.breeze_dark()):
+            assert palette.windowText().color().name() in colors(widget, palette), widget.name
 
 
 def test_the_wheel_works_outside_the_checkout(tmp_path):

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
+from typing import SupportsInt
 
 from .core.genes.spelling import PROBE, SYMBOL
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: SupportsInt, noun: str) -> str:
+    return f"{int(number):,} {noun}{'' if int(number) == 1 else 's'}"
 
 
 def shorten(text: str, length: int = 60) -> str:

@@ -2,10 +2,10 @@
 
 import gzip
 import io
-import sys
 import warnings
 from datetime import datetime
 
+import anndata
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -185,7 +185,6 @@ def test_gene_names_turned_into_dates(tmp_path):
 
 
 def write_h5ad(path, layout=sp.csr_matrix):
-    anndata = pytest.importorskip("anndata")
     obs = pd.DataFrame({"cell_type": pd.Categorical(list("BTBT")), "age": [1, 2, 3, 4]}, SAMPLES)
     var = pd.DataFrame({"gene_ids": ["E1", "E2", "E3"]}, GENES)
     anndata.AnnData(layout(VALUES.T.astype("float32")), obs, var).write_h5ad(path)
@@ -201,11 +200,37 @@ def test_h5ad(tmp_path, layout):
     assert table.domain["ACTB"].attributes == {"gene_ids": "E2"}
 
 
-def test_h5ad_without_anndata(tmp_path, monkeypatch):
-    path = write_h5ad(tmp_path / "data.h5ad")
-    monkeypatch.setitem(sys.modules, "anndata.io", None)
-    with pytest.raises(ValueError, match="needs the package anndata"):
-        read_expression(path)
+def family(*samples):
+    """Each sample is its platform and its one value, or None for no table."""
+    entries = (
+        f"^SAMPLE = GSM{number}\n!Sample_platform_id = {platform}\n"
+        + (
+            "!Sample_data_row_count = 0\n"
+            if value is None
+            else f"!sample_table_begin\nID_REF\tVALUE\n1_at\t{value}\n!sample_table_end\n"
+        )
+        for number, (platform, value) in enumerate(samples, 1)
+    )
+    return "^SERIES = GSE1\n" + "".join(entries)
+
+
+@pytest.mark.parametrize(
+    ("samples", "read", "left_out"),
+    [
+        ([("GPL1", 1.5), ("GPL1", None), ("GPL1", 3.5)], {"GSM1": 1.5, "GSM3": 3.5}, "GSM2"),
+        ([("GPL1", None)] * 3 + [("GPL2", 4.5), ("GPL2", 5.5)], {"GSM4": 4.5, "GSM5": 5.5}, "GSM3"),
+    ],
+)
+def test_a_sample_without_a_table_gets_no_other_samples_values(tmp_path, samples, read, left_out):
+    with pytest.warns(ReadingWarning, match=f"no values: .*{left_out}"):
+        table = read_expression(write(tmp_path, family(*samples)))
+    assert dict(zip(table.metas[:, 0], table.X[:, 0], strict=True)) == read
+
+
+def test_a_table_without_its_end_does_not_run_into_the_next_sample(tmp_path):
+    cut = family(("GPL1", 1.5), ("GPL1", 2.5)).replace("!sample_table_end\n", "", 1)
+    with pytest.raises(ValueError, match="sample_table_end"):
+        read_expression(write(tmp_path, cut))
 
 
 def test_numeric_annotations_are_neither_samples_nor_genes(tmp_path):

@@ -13,7 +13,7 @@ from orangecontrib.gaussian_kernels.widgets.owclasspredictors import OWClassPred
 from orangecontrib.gaussian_kernels.widgets.owgaussiankernels import OWGaussianKernels
 from orangecontrib.gaussian_kernels.widgets.owpanelsize import OWPanelSize
 
-from ..test_released import released
+from ..test_released import Release
 from . import helpers
 from .helpers import ODD_NAMES, cells, click_rows, edit, panels, samples, trained
 
@@ -187,7 +187,7 @@ class TestClassPredictors(helpers.Bench):
         self.assertEqual(len(details.chart.plots[0].item.drawing.ticks.values), 30)
 
     def test_an_error_from_an_earlier_method_is_shown_as_such(self):
-        self.path.write_bytes(released("predictors.json"))
+        self.path.write_bytes(Release("0.1").file("predictors.json"))
         self.widget.load(str(self.path))
         for widget in (self.widget, self.reopened()):
             self.assertIn("earlier version's method", widget.summary.text())

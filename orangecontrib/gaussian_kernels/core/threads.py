@@ -6,15 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-Piece = TypeVar("Piece")
-Result = TypeVar("Result")
-
 # Called with the fraction done. To cancel, it raises.
-Progress = Callable[[float], None]
+type Progress = Callable[[float], None]
 
 # Each thread holds a block's buffers, so more of them cost memory and gain little.
 MAX_THREADS = 8
@@ -30,13 +27,13 @@ def stage(progress: Progress, start: float, stop: float) -> Progress:
     return lambda fraction: progress(start + (stop - start) * fraction)
 
 
-def thread_map(
+def thread_map[Piece, Result](
     work: Callable[[Piece], Result], pieces: Sequence[Piece], progress: Progress = no_progress
 ) -> list[Result]:
     results = []
     nested = threading.current_thread().name.startswith(_NAME)  # the cores are already busy
     with one_blas_thread():
-        pool = ThreadPoolExecutor(_cores(), _NAME)
+        pool = ThreadPoolExecutor(min(os.process_cpu_count() or 1, MAX_THREADS), _NAME)
         try:
             for result in (pool.map if len(pieces) > 1 and not nested else map)(work, pieces):
                 results.append(result)
@@ -46,18 +43,13 @@ def thread_map(
     return results
 
 
-def side_by_side(first: Callable[[], Result], second: Callable[[], object]) -> Result:
+def side_by_side[Result](first: Callable[[], Result], second: Callable[[], object]) -> Result:
     """The result of `first`, while `second` fills some cache on another core."""
     with ThreadPoolExecutor(1, _NAME) as pool:
         other = pool.submit(second)
         result = first()
         other.result()
     return result
-
-
-def _cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, MAX_THREADS)
 
 
 _controller = cache(ThreadpoolController)

@@ -14,7 +14,7 @@ from .table import assemble
 
 __all__ = ["ReadingWarning", "read_expression"]
 
-Place = str | PathLike[str]
+type Place = str | PathLike[str]
 
 
 class ReadingWarning(UserWarning):

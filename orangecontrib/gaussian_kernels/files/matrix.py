@@ -7,7 +7,7 @@ from typing import Any
 from .vocabulary import MISSING_TEXT, NUMBER_LIKE
 
 # Text as in the file, one entry a gene or a sample; "" where it is missing.
-Annotations = dict[str, list[str]]
+type Annotations = dict[str, list[str]]
 
 # What a row or a column of a plain table is for.
 NAMES, VALUES, ANNOTATION = "names", "values", "annotation"

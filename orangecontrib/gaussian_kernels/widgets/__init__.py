@@ -1,11 +1,18 @@
 """The Gaussian Kernels category of Orange's toolbox."""
 
 from importlib.resources import files
+from pathlib import Path
+
+ICONS = Path(str(files("orangecontrib.gaussian_kernels.icons"))).resolve()
 
 
 def icon_path(name: str) -> str:
-    # Absolute, because the icons lie outside the package in an editable install.
-    return str(files("orangecontrib.gaussian_kernels.icons") / f"{name}.svg")
+    """From this package, as Orange recolours no other icons for dark mode.
+
+    The way there differs between an editable install and a wheel.
+    """
+    here = Path(__file__).resolve().parent
+    return (ICONS / f"{name}.svg").relative_to(here, walk_up=True).as_posix()
 
 
 NAME = "Gaussian Kernels"

@@ -19,7 +19,7 @@ from ..core import Predictor, PredictorSet, load
 from ..findings import carried_validation
 from ..learner import GaussianKernelsModel
 from ..phrases import counted, listed
-from . import icon_path
+from . import ICONS, icon_path
 from .common import spreadsheets
 from .common.colors import RED, color_of, swatch
 from .common.controls import button, note, row, split
@@ -358,7 +358,10 @@ def _notes(entry: Entry) -> str:
 
 
 def _columns(entries: list[Entry]) -> list[Column]:
-    predictors, magnifier = [entry.predictor for entry in entries], QIcon(icon_path("Magnifier"))
+    predictors, magnifier = (
+        [entry.predictor for entry in entries],
+        QIcon(str(ICONS / "Magnifier.svg")),
+    )
     return [
         Column(
             "Name",

@@ -292,7 +292,7 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
         if not (paths := _dropped(event)):
             return
         event.acceptProposedAction()
-        at = event.position().toPoint() if hasattr(event, "position") else event.pos()
+        at = event.position().toPoint()
         on_classes, on_genes = (
             len(paths) == 1 and box.rect().contains(box.mapFrom(self, at))
             for box in (self.files.classes_box, self.files.genes_box)

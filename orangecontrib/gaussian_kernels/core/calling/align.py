@@ -15,7 +15,7 @@ from .kinship import is_foreign, lack_profile
 from .scale import Scale
 from .shared_genes import SharedGenes
 
-Align = Literal["auto", "alone", "none", "scale", "sample", "cohort"]
+type Align = Literal["auto", "alone", "none", "scale", "sample", "cohort"]
 ALIGNS: tuple[Align, ...] = ("auto", "alone", "none", "scale", "sample", "cohort")
 SMALLEST_FORCED_COHORT = 8
 UNKNOWN, OTHER = -1, -2  # in place of a known class's code; OTHER is none of the training's

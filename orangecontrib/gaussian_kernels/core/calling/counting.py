@@ -54,7 +54,7 @@ class Counter:
             marks = self._table.take(places)
         unsure = np.isnan(marks)
         marks[unsure] = 0
-        for pair in np.flatnonzero(unsure.any(axis=1)):
+        for pair in np.flatnonzero(unsure.any(axis=1)).tolist():
             gene = self.genes[pair]
             samples = np.flatnonzero(unsure[pair] & ~np.isnan(values[gene]))
             marks[pair, samples] = self._exact(pair, values[gene, samples])
@@ -95,7 +95,7 @@ class Counter:
 
     def _settle_zeros(self, values: np.ndarray, marks: np.ndarray) -> None:
         unsure = np.isnan(marks) & (values == 0)[self.genes]
-        for pair in np.flatnonzero(unsure.any(axis=1)):
+        for pair in np.flatnonzero(unsure.any(axis=1)).tolist():
             marks[pair, unsure[pair]] = self._exact(pair, np.zeros(1))
 
     def _blocks(self, spans: np.ndarray, n_points: int) -> Iterator[np.ndarray]:

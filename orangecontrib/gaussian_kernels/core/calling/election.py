@@ -24,7 +24,7 @@ def ballots(genes: Sequence[Gene], values: np.ndarray) -> tuple[np.ndarray, np.n
     heights = np.full((*values.shape, len(genes[0].scores)), np.nan)
     votes = np.full(values.shape, NO_VOTE)
     if len(values) == 1 and len(known := np.flatnonzero(np.isfinite(values[0]))):
-        table = log_heights_at([genes[gene].curves for gene in known], values[0, known])
+        table = log_heights_at([genes[gene].curves for gene in known.tolist()], values[0, known])
         heights[0, known], votes[0, known] = np.exp(table), tallest(table)
         return heights, votes
     for place, (gene, column) in enumerate(zip(genes, values.T, strict=True)):

@@ -31,7 +31,7 @@ def strongest_genes(result: Prediction, sample: int) -> list[Ground]:
         values, parts = poll.aligned_sample(sample), result.contributions(rows, number)[0][:, own]
         members = enumerate(poll.panel.members)
         owners = {g: (m, place) for m, genes in members for place, g in enumerate(genes.tolist())}
-        for gene in np.flatnonzero(np.isfinite(values)):
+        for gene in np.flatnonzero(np.isfinite(values)).tolist():
             if result.election == "votes":
                 parts[gene] = poll.panel.genes[gene].curves.log_heights(values[[gene]])[0]
             member, place = owners[gene]

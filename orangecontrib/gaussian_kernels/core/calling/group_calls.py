@@ -54,7 +54,9 @@ class GroupCalls:
         confidence = np.where(2 * heard >= size, mean[groups, best], np.nan)
         reason = np.full(n_groups, "", dtype=object)
         for group in np.flatnonzero(~(confidence >= least) | (2 * won[groups, best] <= heard)):
-            doubt = Doubt(faults[group].argmax()) if np.isnan(confidence[group]) else Doubt.BETWEEN
+            doubt = (
+                Doubt(int(faults[group].argmax())) if np.isnan(confidence[group]) else Doubt.BETWEEN
+            )
             reason[group] = REASONS[doubt].format(*labels[ranked[group, [0, 1 % len(labels)]]])
         winner = np.where(heard > 0, labels[best], np.array(None))
         return cls(found, member_of, size, winner, won[groups, best] / size, confidence, reason)

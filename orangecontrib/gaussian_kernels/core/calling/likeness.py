@@ -84,10 +84,10 @@ class Likeness:
             apart = np.subtract(values[as_run(rows)], self.genes.level)
             apart = np.clip(np.divide(apart, along.unit, out=apart), -20, 20, out=apart)
             own, length = (np.arange(len(rows)), codes[rows]), np.ones(len(rows))
-            if np.isnan(squares := np.einsum("ij,ij->i", apart, apart)).any():
+            if np.isnan(squares := np.vecdot(apart, apart)).any():
                 gaps = np.isnan(apart)
                 apart[gaps], length = 0, (~gaps @ along.classes**2)[own]
-                squares = np.einsum("ij,ij->i", apart, apart)
+                squares = np.vecdot(apart, apart)
             rest = squares - np.sum((apart @ along.ordinary) ** 2, axis=1)
             cosines = (apart @ along.classes)[own] / np.sqrt(np.maximum(rest * length, 1e-12))
             found[:2, rows], found[2, rows] = (cosines, along.expected[codes[rows]]), along.demanded

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from .likeness import Likeness
 from .repeats import Recogniser
 from .shared_genes import SharedGenes
 from .weighing import Weighing
-
-Result = TypeVar("Result")
 
 _CHUNK_VALUES = 1_000_000
 _LOWESS_CHUNK = 10  # samples; each takes long enough to report progress
@@ -77,7 +74,7 @@ class Poll:
         parts = self._in_chunks(lambda p: counter.tally(self.shared.on_panel(p.aligned)), progress)
         return np.concatenate(parts, axis=1)
 
-    def _in_chunks(
+    def _in_chunks[Result](
         self,
         work: Callable[[Placed], Result],
         progress: Progress = no_progress,

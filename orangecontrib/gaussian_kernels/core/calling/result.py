@@ -90,7 +90,7 @@ class Prediction:
     @cached_property
     def reason(self) -> np.ndarray:
         reason = np.array([doubt.REASONS[one] for one in Doubt], dtype=object)[self.doubt]
-        for row in np.flatnonzero(self.doubt == Doubt.BETWEEN):
+        for row in np.flatnonzero(self.doubt == Doubt.BETWEEN).tolist():
             reason[row] = reason[row].format(self.winner[row], self.rival(row))
         return reason
 
@@ -146,7 +146,8 @@ class Prediction:
         """Each sample's call as a code among that training's classes, or -1."""
         codes = np.full(len(self.pool.labels), -1)
         codes[self.pool.columns[poll]] = np.arange(len(self.pool.columns[poll]))
-        return np.where(self.called, codes[self._columns[self.class_of[self.winning]]], -1)
+        columns = self._columns.take(self.class_of[self.winning])
+        return np.where(self.called, codes[columns], -1)
 
     def untestable(self) -> list[Label]:
         """Classes for which no sample has any gene."""

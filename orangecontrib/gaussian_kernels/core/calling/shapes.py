@@ -28,7 +28,7 @@ class Shapes:
         errors = np.sqrt(inverse[best] + inverse.mean())
         credit = shaped * np.maximum(1 - _LUCK * errors / np.maximum(by_area, 1e-12), 0)
         self.genes = np.flatnonzero(credit)
-        self.curves = [genes[gene].curves for gene in self.genes]
+        self.curves = [genes[gene].curves for gene in self.genes.tolist()]
         self.weights = credit[self.genes]
         # classes: the lead that a member of each can expect from these genes
         self.leads = np.bincount(best, credit * by_area**2 / 2, len(sizes))

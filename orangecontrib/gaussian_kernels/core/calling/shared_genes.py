@@ -17,7 +17,7 @@ from ..predictors.summaries import Summaries
 from .panel import Panel
 
 # Puts values (some rows x columns) on a log scale, given those rows' indices.
-Convert = Callable[[np.ndarray, np.ndarray], np.ndarray]
+type Convert = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 _FAR = 8.0  # in log likelihood: four SDs
 COHORT_ROWS = 1_000  # a larger table is judged by a seeded sample of this many

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-Label = str | int | float | bool
+type Label = str | int | float | bool
 
 MIN_CLASS_SIZE = 3
 RELIABLE_CLASS_SIZE = 5

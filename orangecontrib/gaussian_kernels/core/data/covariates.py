@@ -43,7 +43,7 @@ class Covariates:
             if so_far.shape[1] + len(classes.labels) + 1 > len(classes.rows):
                 raise ValueError(f"There are too few samples to control for '{name}'.")
             columns[name] = design
-            strata = np.unique(strata * (levels.max() + 1) + levels, return_inverse=True)[1]
+            strata = np.unique_inverse(strata * (levels.max() + 1) + levels).inverse_indices
         return cls(columns, strata, tuple(redundant))
 
     def adjuster(self, classes: Classes) -> "Adjuster":

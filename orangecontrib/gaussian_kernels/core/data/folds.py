@@ -82,7 +82,7 @@ def _assign(classes: Classes, n_folds: int, groups: np.ndarray | None = None) ->
         return folds
     from sklearn.model_selection import StratifiedGroupKFold  # slow to import, and seldom needed
 
-    groups = np.unique(groups, return_inverse=True)[1]
+    groups = np.unique_inverse(groups).inverse_indices
     groups = rng.permutation(groups.max() + 1)[groups]
     folds = np.zeros(len(groups), dtype=int)
     splitter = StratifiedGroupKFold(
@@ -90,7 +90,7 @@ def _assign(classes: Classes, n_folds: int, groups: np.ndarray | None = None) ->
     )
     for fold, (_, held_out) in enumerate(splitter.split(groups, classes.codes, groups)):
         folds[held_out] = fold
-    return np.unique(folds, return_inverse=True)[1]
+    return np.unique_inverse(folds).inverse_indices
 
 
 def _nestable(classes: Classes, groups: Groups | None) -> np.ndarray:

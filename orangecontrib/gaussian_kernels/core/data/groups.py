@@ -102,9 +102,9 @@ def _codes(names: Any, n_samples: int) -> np.ndarray:
     names = np.asarray(names)
     if names.shape != (n_samples,):
         raise ValueError(f"There are {n_samples} samples but {names.size} names of groups.")
-    codes = np.unique(names.astype(str), return_inverse=True)[1]
+    codes = np.unique_inverse(names.astype(str)).inverse_indices
     codes = np.where(is_known(names), codes, n_samples + np.arange(n_samples))
-    return np.unique(codes, return_inverse=True)[1]
+    return np.unique_inverse(codes).inverse_indices
 
 
 def _united(groupings: list[np.ndarray]) -> np.ndarray:
@@ -186,7 +186,7 @@ def _repeats(data: Expression, classes: Classes, studies: np.ndarray) -> np.ndar
 def _neighbours(apart: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each sample and those nearest to it, with their log distances."""
     apart = apart - apart.mean(axis=1, keepdims=True)
-    own, count = np.einsum("ij,ij->i", apart, apart), min(_MOST_REPEATS + 3, len(apart))
+    own, count = np.vecdot(apart, apart), min(_MOST_REPEATS + 3, len(apart))
     found = [
         _nearest(apart, own, rows, count)
         for rows in np.array_split(np.arange(len(own)), len(own) // _BAND + 1)

@@ -108,7 +108,7 @@ def _by_kind(values: np.ndarray) -> np.ndarray:
 
 def _main_axis(rows: np.ndarray) -> np.ndarray:
     """By power iteration: an axis that stands out enough to be a platform is soon found."""
-    axis = rows[np.einsum("ij,ij->i", rows, rows).argmax()]
+    axis = rows[np.vecdot(rows, rows).argmax()]
     for _ in range(_ITERATIONS):
         axis = rows @ (axis / max(np.abs(axis).max(), 1e-300)) @ rows
     return axis / max(np.abs(axis).max(), 1e-300)
@@ -116,8 +116,8 @@ def _main_axis(rows: np.ndarray) -> np.ndarray:
 
 def _by_platform(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Marks one side of a gap that runs through the classes, and that most genes show."""
-    codes = np.unique(codes, return_inverse=True)[1]
-    n_classes, none = codes.max() + 1, np.zeros(len(values), dtype=bool)
+    codes = np.unique_inverse(codes).inverse_indices
+    n_classes, none = int(codes.max()) + 1, np.zeros(len(values), dtype=bool)
     values = np.clip(Treatment.of(values).apply(values), -1e100, 1e100)
     residuals = class_moments(values, codes, n_classes)[1]
     centred = class_moments(values, none.astype(int), 1)[1]

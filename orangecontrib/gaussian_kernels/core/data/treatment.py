@@ -7,8 +7,8 @@ from typing import Any, Literal, get_args
 import numpy as np
 import scipy.sparse as sp
 
-Kind = Literal["none", "counts", "intensities", "amounts", "ct", "delta_ct"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+type Kind = Literal["none", "counts", "intensities", "amounts", "ct", "delta_ct"]
+KINDS: tuple[Kind, ...] = get_args(Kind.__value__)
 
 INTENSITY_FLOOR = 10.0
 # The total of fewer genes than this says more about those genes than about depth.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .catalogue import TAXONOMY, Entry, column, index
 from .spelling import DESCRIPTION, ENTREZ, SEVERAL, SYMBOL, genes_in, unnumbered
 
-Annotations = Sequence[Mapping[str, str]]
+type Annotations = Sequence[Mapping[str, str]]
 
 IDENTIFIER = re.compile(
     r"symbol|entrez|ensembl|gene.?(id|name)|^gene$|probe|clone|refseq|gb_acc|hgnc|hugo|^id$", re.I

@@ -45,7 +45,7 @@ class Positions:
 
 
 # The columns that have a key alone, and those that have it among others.
-Index = tuple[Positions, Positions]
+type Index = tuple[Positions, Positions]
 
 
 @dataclass(frozen=True)

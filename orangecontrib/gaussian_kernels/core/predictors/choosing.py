@@ -123,7 +123,7 @@ def _pick(scores: Scores, pools: list[np.ndarray], size: int) -> list[np.ndarray
             )
             correlations = (leading @ residuals[index[code, best]])[places] * sides
             np.clip(correlations, repeats, 1, out=repeats)
-    rest = (np.argsort(np.where(left[c] > 0, -gains(c), 1), kind="stable") for c in classes)
+    rest = (np.argsort(np.where(row > 0, -gains(c), 1), stable=True) for c, row in enumerate(left))
     orders = (np.r_[first, then].astype(int) for first, then in zip(picks, rest, strict=True))
     return [pool[row[: min(size, len(pool))]] for pool, row in zip(pools, orders, strict=True)]
 

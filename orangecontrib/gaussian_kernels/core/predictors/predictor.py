@@ -12,7 +12,7 @@ from ..scoring.curves import Curves
 from .record import Training
 from .summaries import Summaries
 
-Election = Literal["votes", "weighted"]
+type Election = Literal["votes", "weighted"]
 ELECTIONS: tuple[Election, ...] = ("weighted", "votes")  # in order of preference
 DEFAULT_ELECTION: Election = "weighted"
 

@@ -143,7 +143,7 @@ def placing(values: np.ndarray, genes: Summaries) -> np.ndarray:
     squares = np.minimum(np.square((values - level) * (unit / genes.reach)), _WILD**2)
     values[gaps] = squares[gaps] = 0
     mean, usual_mean = values.sum(axis=1) / count, levels / count
-    variance = np.einsum("ij,ij->i", values, values) / count - mean**2
+    variance = np.vecdot(values, values) / count - mean**2
     usual_variance = powers / count - usual_mean**2
     stretch = np.log((variance.clip(0) + 1e-3) / (usual_variance.clip(0) + 1e-3)) / 2
     scatter = np.log((squares.sum(axis=1) + 1e-3) / (expected + 1e-3)) / 2

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -28,8 +27,6 @@ from ..scoring.scores import Scores
 from ..scoring.study import Study
 from ..threads import Progress, one_blas_thread, side_by_side, thread_map
 from .rehearsal import markers, merits, rehearse
-
-Result = TypeVar("Result")
 
 _BACKGROUND_GENES, _VARIABLE_GENES, _MARKER_GENES, _MARKERS_PER_CLASS = 300, 400, 600, 100
 _LONGEST_IDENTIFIER = 30
@@ -57,7 +54,7 @@ class Summariser:
         summaries = Summaries.of(values, classes.codes, self.basis, self.usual, self.sampled)
         return summaries.with_drift(joining.drift[genes]) if joining else summaries
 
-    def in_blocks(
+    def in_blocks[Result](
         self, genes: np.ndarray, work: Callable[[np.ndarray, np.ndarray], Result]
     ) -> list[Result]:
         """`work` gets all samples' values in a bounded number of these genes, and those genes."""

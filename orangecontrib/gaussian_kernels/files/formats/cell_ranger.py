@@ -37,7 +37,7 @@ def read_mtx(source: Source) -> Matrix:
             "lists beside it do not name. Keep the three files of one run in a folder of their own."
         )
     try:
-        values = sp.csr_matrix(mmread(io.BytesIO(content)).T, dtype=float)
+        values = sp.csr_matrix(mmread(io.BytesIO(content), spmatrix=False).T, dtype=float)
     except ValueError:
         raise damaged from None
     return cell_matrix(values, barcodes, features)

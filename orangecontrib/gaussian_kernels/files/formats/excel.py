@@ -22,9 +22,9 @@ DAMAGED = "The workbook is damaged or has a password. Open it in Excel and save 
 MAX_CELLS = 50_000_000
 ENOUGH_CELLS = 20_000
 
-Rows = Callable[[], Iterable[tuple[Any, ...]]]
+type Rows = Callable[[], Iterable[tuple[Any, ...]]]
 # How well a sheet's first cells suit what is looked for.
-Merit = Callable[[list[Any]], int]
+type Merit = Callable[[list[Any]], int]
 
 
 def most_numbers(cells: list[Any]) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import h5py
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
@@ -20,14 +21,6 @@ DAMAGED = "The file is damaged or cut short. Copy it again, or write it again fr
 
 
 def read_hdf5(source: Source, options: Options) -> Matrix:
-    try:
-        import anndata.io  # noqa: F401
-        import h5py
-    except ImportError:
-        raise ValueError(
-            "Reading .h5ad, .h5 and .loom files needs the package anndata. In Orange, choose "
-            "Options, Add-ons, Add more, and enter 'anndata'."
-        ) from None
     with source.open() as stream:
         with _as_damage():
             file = h5py.File(stream, "r")
@@ -46,7 +39,7 @@ def read_hdf5(source: Source, options: Options) -> Matrix:
 
 
 def _anndata(file: Any, source: Source, options: Options) -> Matrix:
-    from anndata import read_h5ad
+    from anndata import read_h5ad  # slow to import, and seldom needed
     from anndata.io import read_elem
 
     with _as_damage():

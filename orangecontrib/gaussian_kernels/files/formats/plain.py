@@ -98,7 +98,7 @@ def read_plain(grid: Grid, options: Options, file_name: str, progress: Progress)
         [row_names[row] for row in down],
         [renamed.get(column, names[column]) for column in across.tolist()],
         _annotations([names[column] for column in beside], body.columns(beside), down),
-        _annotations([row_names[row] for row in above], map(body.cells, above), across),
+        _annotations([row_names[row] for row in above], map(body.cells, above.tolist()), across),
         remarks,
         genes_in_rows=False,
         can_turn=True,

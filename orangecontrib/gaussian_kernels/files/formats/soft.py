@@ -1,16 +1,19 @@
 """GEO's SOFT files: a DataSet, or a series' family of samples."""
 
 from collections import defaultdict
+from itertools import pairwise
 
 import numpy as np
 
 from ...core.threads import Progress, no_progress
+from ...phrases import listed
 from ..grid import Grid
 from ..joining import side_by_side
 from ..matrix import Annotations, Matrix, Options, Pick, Remarks, annotate
 from .gct import block_of_values
 from .geo import row_of, sample_annotations
 
+_BEGIN, _END = "!sample_table_begin", "!sample_table_end"
 PLATFORM_TABLE = (
     "This is a platform's table of gene names, with no expression values. Open it under Gene names."
 )
@@ -30,18 +33,24 @@ def read_soft(grid: Grid, options: Options, progress: Progress) -> Matrix:
     raise ValueError(PLATFORM_TABLE)
 
 
-def _entities(grid: Grid, kind: str) -> list[tuple[int, dict[str, list[str]]]]:
-    """Where each one starts, and its fields; the key "" has its accession."""
-    found: list[tuple[int, dict[str, list[str]]]] = []
-    inside = False
-    for number, row in enumerate(grid.rows):
-        if row[0] in "^!":
-            name, _, value = (text.strip() for text in row[1:].partition("="))
-            if row[0] == "^" and (inside := name == kind):
-                found.append((number, defaultdict(list, {"": [value]})))
-            elif inside and value:
-                found[-1][1][name].append(value.replace("\t", " "))
+def _entities(grid: Grid, kind: str) -> list[tuple[Grid, dict[str, list[str]]]]:
+    """Each one's own rows, and its fields; the key "" has its accession."""
+    starts = [number for number, row in enumerate(grid.rows) if row[0] == "^"]
+    found: list[tuple[Grid, dict[str, list[str]]]] = []
+    for start, stop in pairwise([*starts, len(grid.rows)]):
+        name, accession = _field(grid.rows[start])
+        if name == kind:
+            fields = defaultdict(list, {"": [accession]})
+            for name, value in (_field(row) for row in grid.rows[start:stop] if row[0] == "!"):
+                if value:
+                    fields[name].append(value.replace("\t", " "))
+            found.append((grid[start:stop], fields))
     return found
+
+
+def _field(row: str) -> tuple[str, str]:
+    name, _, value = row[1:].partition("=")
+    return name.strip(), value.strip()
 
 
 def _dataset(grid: Grid, progress: Progress) -> Matrix:
@@ -72,27 +81,27 @@ def _dataset(grid: Grid, progress: Progress) -> Matrix:
 
 
 def _family(grid: Grid, options: Options, progress: Progress) -> Matrix:
-    found = _entities(grid, "SAMPLE")
-    platforms = ["".join(fields["Sample_platform_id"]) for _, fields in found]
-    pick = Pick.of(
-        sorted(set(platforms), key=lambda p: (-platforms.count(p), p)), options.part, "platform"
-    )
-    found = [one for one, platform in zip(found, platforms, strict=True) if platform == pick.taken]
-    if grid.find("!sample_table_begin") is None:
+    everyone = _entities(grid, "SAMPLE")
+    found = [(own, fields) for own, fields in everyone if _has_values(own)]
+    if not found:
         raise ValueError(
             "This series describes its samples but holds no expression values. Open its "
             "supplementary file of counts, with its series matrix as the file of classes."
         )
     remarks = Remarks()
+    if empty := [fields[""][0] for own, fields in everyone if not _has_values(own)]:
+        remarks.warnings.append(f"Left out, since they have no values: {listed(empty)}.")
+    platforms = ["".join(fields["Sample_platform_id"]) for _, fields in found]
+    pick = Pick.of(
+        sorted(set(platforms), key=lambda p: (-platforms.count(p), p)), options.part, "platform"
+    )
+    found = [one for one, platform in zip(found, platforms, strict=True) if platform == pick.taken]
     columns: list[tuple[list[str], np.ndarray]] = []
-    for start, fields in found:
+    for own, fields in found:
         progress(len(columns) / len(found))
-        begin = row_of(grid, "!sample_table_begin", start)
-        names, body = (
-            grid.filled(begin + 1),
-            grid[begin + 2 : row_of(grid, "!sample_table_end", begin)],
-        )
-        if "VALUE" not in names or not body:
+        begin = row_of(own, _BEGIN)
+        names, body = own.filled(begin + 1), own[begin + 2 : row_of(own, _END, begin)]
+        if "VALUE" not in names:
             raise ValueError(f"{fields[''][0]} has no values. Open the series matrix instead.")
         probes, cells = body.padded(len(names)).columns([0, names.index("VALUE")])
         body.rows = [f"\t{cell}" for cell in cells]
@@ -104,6 +113,11 @@ def _family(grid: Grid, options: Options, progress: Progress) -> Matrix:
     if len(pick.offered) > 1:
         remarks.warnings.append(f"The series has several platforms; {pick.taken} was read.")
     return Matrix("GEO family", values, samples, genes, annotations, {}, remarks, part=pick)
+
+
+def _has_values(sample: Grid) -> bool:
+    begin = sample.find(_BEGIN)
+    return begin is not None and row_of(sample, _END, begin) > begin + 2
 
 
 def _as_series_lines(samples: list[dict[str, list[str]]]) -> Grid:

@@ -55,7 +55,8 @@ def text_rows(body: Grid, numbers: Numbers, rows: np.ndarray, columns: np.ndarra
     )
     worded &= rows | at_edges(worded | rows)
     for row in np.flatnonzero(worded & ~rows):
-        worded[row] = not all(map(NEARLY_NUMBER.fullmatch, np.array(body.cells(row))[columns]))
+        cells = np.array(body.cells(int(row)))
+        worded[row] = not all(map(NEARLY_NUMBER.fullmatch, cells[columns]))
     return worded
 
 

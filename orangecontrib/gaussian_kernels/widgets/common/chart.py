@@ -77,7 +77,7 @@ class CurvesItem(pg.GraphicsObject):
         ticks = self.drawing.ticks
         code = -1 if y > 0 else max(int((-0.02 - y) // self.lane), 0)
         near = np.flatnonzero((ticks.codes == code) & (np.abs(ticks.values - x) <= reach))
-        names = [f"{ticks.name(tick)}: {ticks.values[tick]:.4g}" for tick in near[:8]]
+        names = [f"{ticks.name(tick)}: {ticks.values[tick]:.4g}" for tick in near[:8].tolist()]
         return [*names, f"and {len(near) - 8:,} more"] if len(near) > 8 else names
 
     def boundingRect(self) -> QRectF:

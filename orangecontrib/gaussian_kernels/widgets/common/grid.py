@@ -30,7 +30,7 @@ _BAR, _BAR_COLOR = Qt.UserRole + 1, Qt.UserRole + 2  # as Orange's delegate asks
 REPORT_ROWS = 100
 _RIGHT = int(Qt.AlignRight | Qt.AlignVCenter)
 
-Cell = Callable[[int], Any] | None
+type Cell = Callable[[int], Any] | None
 
 
 @dataclass(frozen=True)
@@ -302,5 +302,5 @@ class Grid(QTableView):
 def _sorted(keys: np.ndarray, descending: bool) -> np.ndarray:
     """Equal keys keep their order, and unknown numbers come last, in both directions."""
     if keys.dtype.kind not in "fiub":
-        keys = np.unique(keys, return_inverse=True)[1]
+        keys = np.unique_inverse(keys).inverse_indices
     return np.argsort(keys * (-1.0 if descending else 1.0), kind="stable")

@@ -17,7 +17,7 @@ from ...about import SOFTWARE
 from ...core.predictors.storage import write
 from ...phrases import abridged
 
-Draw = Callable[[], Figure]
+type Draw = Callable[[], Figure]
 
 WIDTH = 7.1  # inches: two columns of a journal
 FORMATS = ("pdf", "svg", "png")

@@ -42,7 +42,7 @@ class Calls:
         # Ranks to sort by, made with the rest off the GUI thread.
         numbers = self.names[0] == "1" and self.names[-1] == str(len(data))
         self.name_order = (
-            np.arange(len(data)) if numbers else np.unique(self.names, return_inverse=True)[1]
+            np.arange(len(data)) if numbers else np.unique_inverse(self.names).inverse_indices
         )
         self.call_order = result.doubt * len(self.classes) + result.called * self.winner_codes
         self.truth_name, self.truth = self._true_classes()

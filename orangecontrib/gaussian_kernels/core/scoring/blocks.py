@@ -4,7 +4,6 @@ from typing import Any, Protocol
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
 from ..data.classes import Classes
 from ..data.expression import Expression
@@ -33,7 +32,7 @@ class Block(Protocol):
 
 
 class DenseBlock:
-    def __init__(self, values: NDArray[np.floating], classes: Classes, exact: bool = False) -> None:
+    def __init__(self, values: np.ndarray, classes: Classes, exact: bool = False) -> None:
         """Takes over `values`, whose rows are `classes.rows`."""
         self.classes = classes
         low, high = values.min(axis=0), values.max(axis=0)

@@ -17,6 +17,6 @@ def icon_path(name: str) -> str:
 
 NAME = "Gaussian Kernels"
 DESCRIPTION = "Marker genes, class predictors and explained calls."
-ICON = icon_path("GaussianKernels")
+ICON = str(ICONS / "GaussianKernels.svg")  # keeps its colours, since BACKGROUND is always light
 BACKGROUND = "#CDE8D5"
 WIDGET_HELP_PATH = ((str(files("orangecontrib.gaussian_kernels.doc") / "index.html"), None),)

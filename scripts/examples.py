@@ -9,8 +9,8 @@ from orangecontrib.gaussian_kernels import core
 from orangecontrib.gaussian_kernels.core.simulation import Simulated
 from orangecontrib.gaussian_kernels.datasets import example_path
 from orangecontrib.gaussian_kernels.files import read_expression
-from orangecontrib.gaussian_kernels.joining import joined_table
 from orangecontrib.gaussian_kernels.learner import GaussianKernelsLearner
+from orangecontrib.gaussian_kernels.tables.joining import joined_table
 
 TYPES = {"A": "Type A", "B": "Type B", "C": "Type C"}
 

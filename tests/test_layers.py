@@ -9,32 +9,11 @@ NAME = "orangecontrib.gaussian_kernels"
 PACKAGE = Path(__file__).parents[1] / "orangecontrib" / "gaussian_kernels"
 # From the bottom up. A module belongs to the longest entry that starts its name.
 LAYERS = [
-    *("core.threads", "core.data", "core.genes", "core.scoring", "core.predictors"),
-    *("core.calling", "core.training", "core.validation", "core.simulation", "core"),
-    *(
-        "about",
-        "phrases",
-        "datasets",
-        "tutorials",
-        "findings",
-        "gene_ids",
-        "tables",
-        "treating",
-        "joining",
-        "signature",
-        "files",
-        "old_models",
-        "learner",
-    ),
-    *(
-        "widgets",
-        "widgets.common",
-        "widgets.figures",
-        "widgets.expression",
-        "widgets.kernels",
-        "widgets.predictors",
-    ),
-    *("widgets.prediction", "widgets.panel_size", "widgets.ow"),
+    *("core.constants", "core.threads", "core.data", "core.genes", "core.scoring"),
+    *("core.predictors", "core.calling", "core.training", "core.validation", "core.simulation"),
+    *("core", "text", "datasets", "tutorials", "tables", "files", "old_models", "learner"),
+    *("widgets", "widgets.common", "widgets.figures", "widgets.expression", "widgets.kernels"),
+    *("widgets.predictors", "widgets.prediction", "widgets.panel_size", "widgets.ow"),
 ]
 QT = {"AnyQt", "pyqtgraph", "orangewidget", "orangecanvas"}
 MODULES = {

@@ -13,7 +13,7 @@ from Orange.projection import PCA
 
 from orangecontrib.gaussian_kernels import core
 from orangecontrib.gaussian_kernels.learner import GaussianKernelsLearner, GaussianKernelsModel
-from orangecontrib.gaussian_kernels.tables import predict_table
+from orangecontrib.gaussian_kernels.tables.predicting import predict_table
 
 
 def table(X, y=None, genes=None, values="ABC"):
@@ -94,7 +94,7 @@ def test_faults_of_the_whole_table_raise(model):
     with pytest.raises(ValueError, match="too few of the genes for A"):
         model(table(NEW.X[:, left], genes=[NEW.genes[i] for i in left]))
     with pytest.raises(ValueError, match="another tissue"):
-        model(table(np.random.default_rng(0).normal(8, size=(30, 300))))
+        model(table(np.random.default_rng(0).normal(8, size=(30, 500))))
 
 
 def test_data_preprocessed_apart_are_not_transformed_twice():

@@ -89,7 +89,8 @@ def test_the_bench_example_calls_two_patients_and_withholds_the_failed_one():
     result = workflow.widgets["Patients"].calls.result
     assert result.winner[:2].tolist() == ["Type A", "Type B"]
     assert result.reason.tolist() == ["", "", "its reference genes failed"]
-    assert result.predictors[0].validation and (result.cast == 5).all()
+    assert result.predictors[0].validation
+    assert (result.cast == [len(p.genes) for p in result.predictors]).all()
     workflow.close()
 
 

@@ -14,7 +14,7 @@ from Orange.data import ContinuousVariable, Domain, Table
 from orangecontrib.gaussian_kernels import core
 from orangecontrib.gaussian_kernels.datasets import example_path
 from orangecontrib.gaussian_kernels.files import read_expression
-from orangecontrib.gaussian_kernels.tables import predict_table
+from orangecontrib.gaussian_kernels.tables.predicting import predict_table
 from scripts.workflow import Workflow
 
 
@@ -61,7 +61,7 @@ def test_the_predictor_file(release):
     for opened in release.predictors("predictors.json"):
         check_table(opened, expected, release.new)
         assert opened.validation.error == expected["error"]
-        assert opened.validation.outdated == (release.number == "0.1")
+        assert opened.validation.outdated
         samples = opened[0].training.samples
         assert len(next(iter(samples.annotations.values()))) == len(opened[0].genes[0].values)
         result = predict_table(opened, release.new)

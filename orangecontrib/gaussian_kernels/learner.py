@@ -14,8 +14,9 @@ from .core import Doubt, Prediction, PredictorSet, Recipe, Study, Trainer, Width
 from .core.data.classes import class_keys
 from .core.predictors.choosing import DEFAULT_GENES_PER_CLASS
 from .core.predictors.predictor import DEFAULT_ELECTION, Election
-from .findings import table_fault
-from .tables import STUDY, Design, predict_table, study_of, texts
+from .tables.predicting import predict_table
+from .tables.reading import STUDY, Design, study_of, texts
+from .text.findings import table_fault
 
 old_models.register()
 
@@ -56,7 +57,12 @@ class GaussianKernelsModel(Model):
 
     def _predict_study(self, data: Table) -> tuple[np.ndarray, np.ndarray]:
         like_training = self._like_training(data)
-        result = predict_table(self.predictors, data if like_training is None else like_training)
+        table = data if like_training is None else like_training
+        result = predict_table(self.predictors, table)
+        if Doubt.MAY_BE_CT in result.doubt and self._has_features_of(table):
+            # A model cannot ask, and Orange takes equal features to hold the same kind of values.
+            kind = self.predictors.active[0].training.treatment.kind
+            result = predict_table(self.predictors, table, values=kind)
         # One odd sample, left out alone, must not stop a cross-validation.
         if like_training is None or len(data) >= _SMALL_FOLD:
             _raise_table_faults(result)
@@ -65,6 +71,12 @@ class GaussianKernelsModel(Model):
         probabilities = np.zeros((len(data), len(values)))
         probabilities[:, columns] = result.probabilities
         return columns[result.class_of[np.maximum(result.winning, 0)]].astype(float), probabilities
+
+    def _has_features_of(self, data: Table) -> bool:
+        ours, theirs = (
+            {v.name for v in d.attributes if v.is_continuous} for d in (self.domain, data.domain)
+        )
+        return self._has_all_features and ours == theirs
 
     def _like_training(self, data: Table) -> Table | None:
         """The training table's own features, if the data have them or what they are made from."""

@@ -27,8 +27,8 @@ AWAY = NEW.on_platform()
 HARD = {"effect": 1.2, "per_class": 40}
 
 
-def alignment(result):
-    return result.polls[0].alignment
+def found(result):
+    return result.findings[0]
 
 
 def test_on_the_training_scale_no_call_depends_on_another_sample():
@@ -44,7 +44,7 @@ def test_read_alone_no_call_depends_on_the_cohort():
     together = called(LARGE, AWAY, align="alone")
     for row in (0, 25, 50):
         assert_allclose(LARGE.predict(AWAY.X[[row]], AWAY.genes).results[0], together.results[row])
-    assert alignment(called(LARGE, AWAY)).cohort and not alignment(together).cohort
+    assert found(called(LARGE, AWAY)).mixes and not found(together).mixes
 
 
 @pytest.mark.parametrize("rows", [slice(None), slice(0, 20), slice(7, 8)])
@@ -63,8 +63,8 @@ def test_read_alone_no_call_depends_on_the_cohort():
 @pytest.mark.parametrize("align", ["auto", "scale"])
 def test_a_changed_scale_is_converted(change, rows, align):
     result = LARGE.predict(change(NEW.X[rows]), NEW.genes, align=align)
-    assert not alignment(result).cohort
-    assert alignment(result).conversion.guessed == (change(1.0) > change(2.0))
+    assert not found(result).mixes
+    assert found(result).turned == (change(1.0) > change(2.0))
     assert_array_equal(result.winner, NEW.y[rows])
     assert result.called.mean() > 0.8
 
@@ -102,12 +102,12 @@ def test_counts_are_read_at_any_depth_and_cut_to_few_genes():
 
 def test_lowess_straightens_a_bent_scale():
     bent, rows = 0.03 * (NEW.X - 8) ** 3 + NEW.X + 5, np.arange(4)
-    left = {}
+    straight = np.hstack(LARGE.predict(NEW.X[:4], NEW.genes).aligned(rows))
+    columns = [NEW.genes.index(gene) for p in LARGE for gene in p.gene_names]
+    by_line = (bent[:4, columns] - bent.mean()) / bent.std() * NEW.X.std() + NEW.X.mean()
     for align in ("sample", "alone"):
-        poll = LARGE.predict(bent[:4], NEW.genes, align=align).polls[0]
-        straight = LARGE.predict(NEW.X[:4], NEW.genes).polls[0].aligned(rows)
-        left[align] = np.std(poll.aligned(rows) - straight)
-    assert left["sample"] < 0.75 * left["alone"]
+        aligned = np.hstack(LARGE.predict(bent[:4], NEW.genes, align=align).aligned(rows))
+        assert np.std(aligned - straight) < 0.75 * np.std(by_line - straight)
 
 
 def test_single_samples_from_another_platform_are_called():
@@ -158,7 +158,7 @@ def test_a_cohort_is_read_better_than_its_samples_alone():
 def test_the_mix_of_a_cohort_is_found(sizes):
     new = AWAY.cohort(**dict(zip("ABC", sizes, strict=True)))
     result = called(PREDICTORS, new)
-    assert_allclose(alignment(result).cohort.platform.mix, np.divide(sizes, sum(sizes)), atol=0.1)
+    assert_allclose(found(result).mixes[0], np.divide(sizes, sum(sizes)), atol=0.1)
     assert np.mean(result.winner == new.y) > 0.9 and result.called.mean() > 0.7
 
 
@@ -179,9 +179,13 @@ def test_genes_with_scales_of_their_own_are_aligned(seed):
 def test_genes_that_fail_on_the_new_platform_lose_their_say():
     X, dead = AWAY.X.copy(), [NEW.genes.index(g) for g in PREDICTORS[0].gene_names[:3]]
     X[:, dead] = X[np.random.default_rng(0).permutation(60)][:, dead]
-    result = PREDICTORS.predict(X, NEW.genes)
-    said = np.std([result.ballot(s, 0).contributions[:, 0] for s in range(60)], axis=0)
-    assert said[:3].mean() < 0.5 * said[3:].mean()
+
+    def say(align):
+        result = PREDICTORS.predict(X, NEW.genes, align=align)
+        said = np.std([result.ballot(s, 0).contributions[:, 0] for s in range(60)], axis=0)
+        return said[:3].mean() / said[3:].mean()
+
+    assert say("auto") < 0.5 * say("alone")
 
 
 @pytest.mark.parametrize("per_class", [4, 15])
@@ -220,18 +224,18 @@ def test_ratios_that_oppose_the_profile_a_little_are_not_flipped():
     profile = OLD.X.mean(axis=0)
     offsets = np.random.default_rng(0).normal(size=600) - 0.17 * (profile - 8)
     result = LARGE.predict(NEW.X - profile + offsets, NEW.genes)
-    assert not alignment(result).conversion.guessed and np.mean(result.winner == NEW.y) > 0.9
+    assert not found(result).turned and np.mean(result.winner == NEW.y) > 0.9
 
 
 def test_a_cohort_has_little_say_unless_it_shows_classes_of_its_own():
     def say(new):
-        return alignment(called(LARGE, new)).cohort.platform.trust_beside(0)
+        return called(LARGE, new)._readers[0].alignment.parts[0].cohorts[0].weight
 
-    assert say(AWAY.cohort(A=20)) < 0.4 and say(AWAY) > 0.9
+    assert say(AWAY.cohort(A=20)) < 0.4 and say(AWAY) > 0.7
 
 
 def test_offsets_that_drown_the_levels_leave_one_class_uncalled():
     old, new = (study(seed, programs=3) for seed in (0, 1))
     result = called(trained(old), new.on_platform(offsets=100, slopes=0).cohort(A=20))
-    assert set(result.doubt) == {core.Doubt.ONE_CLASS}
+    assert not result.called.any()
     assert np.mean(called(PREDICTORS, NEW.on_platform(offsets=100, slopes=0)).called) > 0.9

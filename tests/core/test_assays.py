@@ -139,10 +139,13 @@ def test_known_classes_calibrate_a_batch_that_misleads():
 
 def test_what_cannot_calibrate_is_named():
     ct = 32 - assay(2).X
-    with pytest.raises(ValueError, match="needs 8 samples"):
+    with pytest.raises(ValueError, match="needs 8 different samples"):
         PANEL.calibrated(ct[:5], GENES, values="ct")
-    with pytest.raises(ValueError, match="No gene of A varies"):
+    with pytest.raises(ValueError, match="needs 8 different samples"):
         PANEL.calibrated(ct[[0] * 10], GENES, values="ct")
+    with pytest.raises(ValueError, match="No gene of A varies"):
+        constant = np.where(np.isin(GENES, PANEL[0].gene_names), 25, ct)
+        PANEL.calibrated(constant, GENES, values="ct", reference_genes=[])
     with pytest.raises(ValueError, match="None of the batch's classes"):
         PANEL.calibrated(ct, GENES, ["x"] * 60, values="ct")
 

@@ -37,16 +37,12 @@ def test_an_unknown_class_that_leans_to_a_known_one_is_withheld(platform):
     # Another platform's offsets hide part of the difference.
     assert result.called[60:].mean() < (0.7 if platform else 0.15)
     assert result.called[:60].mean() > 0.9
-    assert np.isnan(result.confidence[60:][~result.called[60:]]).all()
+    assert np.isfinite(result.confidence).all()
 
 
-MISSED = pytest.mark.xfail(strict=True, reason="a quarter is called; see doc/measurements.md")
-
-
-@pytest.mark.parametrize("most", [pytest.param(0.25, marks=MISSED), 0.3])
-def test_a_whole_cohort_of_an_unknown_class_is_not_taken_for_a_platform(most):
+def test_a_whole_cohort_of_an_unknown_class_is_not_taken_for_a_platform():
     result = called(LARGE, study(1, unknown=20).cohort(other=20))
-    assert result.called.mean() < most
+    assert result.called.mean() < 0.25
 
 
 def test_a_sample_between_all_classes_is_unlike_any():
@@ -85,7 +81,7 @@ def test_names_shifted_by_a_row_are_not_called(rows):
 
 def test_another_tissue_with_the_same_abundant_genes_is_not_called():
     tissue = study(3, effect=0, programs=4).on_platform(offsets=3)
-    assert set(called(LARGE, tissue).reason) == {FOREIGN}
+    assert set(called(LARGE, tissue).reason) <= {FOREIGN, "may not be the training tissue"}
 
 
 def test_ratios_of_the_same_tissue_are_not_foreign():

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from orangecontrib.gaussian_kernels import core
 
 from . import reference
-from .studies import NEW, OLD, PREDICTORS, TOO_FEW, UNLIKE, study, two_classes
+from .studies import NEW, OLD, PREDICTORS, TOO_FEW, study, two_classes
 
 
 def test_votes_shares_and_winners_follow_the_definition():
@@ -68,13 +68,13 @@ def test_far_values_vote_for_the_nearest_class_but_are_not_called():
         assert (result.winner[0], result.shares.max()) == (winner, 1)
         for align in ("none", "auto"):
             result = predictors.predict(np.full((1, 200), value), names, align=align)
-            assert result.reason[0] == UNLIKE
+            assert result.reason[0] == "the sample seems to have failed"
             assert_allclose(result.probabilities, 0.5)
 
 
 def test_a_sample_halfway_is_between_two_classes():
     predictors, _, _, names = two_classes()
-    assert predictors.predict([[0, 5] * 5], names).reason[0] in (
+    assert predictors.predict([[0, 5] * 5], names, values="none").reason[0] in (
         "between A and B",
         "between B and A",
     )

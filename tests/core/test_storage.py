@@ -113,8 +113,8 @@ def test_samples_are_saved_only_on_request():
         (lambda text: text[: len(text) // 2], "cut short"),
         (lambda text: '{"a": 1}', "no predictor file"),
         (lambda text: "[" * 200_000, "nested"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "Update the add-on"),
-        (lambda text: text.replace('"carry":', '"carry":-', 1), "rehearsal"),
+        (lambda text: text.replace('"version": 3', '"version": 4'), "Update the add-on"),
+        (lambda text: text.replace('"shrinkage":', '"shrinkage":-', 1), "held"),
         (lambda text: text.replace('"centres"', '"centers"', 1), "centres"),
     ],
 )

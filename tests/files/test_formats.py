@@ -16,7 +16,7 @@ from numpy.testing import assert_array_equal
 from orangecontrib.gaussian_kernels.datasets import example_path
 from orangecontrib.gaussian_kernels.files import ReadingWarning, read_expression
 from orangecontrib.gaussian_kernels.files.layout import numbers
-from orangecontrib.gaussian_kernels.tables import ORIGINAL_NAME
+from orangecontrib.gaussian_kernels.tables.reading import ORIGINAL_NAME
 
 GENES = ["TP53", "ACTB", "FOS"]
 SAMPLES = ["WT_1", "WT_2", "KO_1", "KO_2"]

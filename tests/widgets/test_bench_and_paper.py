@@ -12,8 +12,8 @@ from matplotlib.text import Text
 from openpyxl import load_workbook
 
 from orangecontrib.gaussian_kernels import core
-from orangecontrib.gaussian_kernels.about import SOFTWARE
-from orangecontrib.gaussian_kernels.core.predictors.predictor import panel_id
+from orangecontrib.gaussian_kernels.core.predictors.predictor import fingerprint
+from orangecontrib.gaussian_kernels.text.about import SOFTWARE
 from orangecontrib.gaussian_kernels.widgets.common import paper
 from orangecontrib.gaussian_kernels.widgets.owclasspredictors import OWClassPredictors
 from orangecontrib.gaussian_kernels.widgets.owexpressiondata import OWExpressionData
@@ -110,7 +110,7 @@ class TestPanel(helpers.Bench):
                 "Odds:",
             ):
                 self.assertIn(part, page)
-            self.assertIn(panel_id(self.out("predictors")), page)
+            self.assertIn(fingerprint(self.out("predictors").active), page)
 
     def test_save_image_ignores_the_windows_size(self):
         self.widget = self.linked(samples())
@@ -133,6 +133,7 @@ class TestAssay(helpers.Bench):
         self.genes, new = self.predictors.assay_genes, samples(1, genes=2000)
         self.ct = 33 - np.column_stack([new.get_column(gene) for gene in self.genes])
         self.ct += np.random.default_rng(0).normal(0, 1, (30, 1))
+        self.ct += np.random.default_rng(1).normal(0, 1, len(self.genes))
         self.file, self.widget = (
             self.create_widget(OWExpressionData),
             self.create_widget(OWPrediction),
@@ -186,8 +187,7 @@ class TestAssay(helpers.Bench):
             self.file.files.reference.setText(text)
             self.file.files.reference.editingFinished.emit()
             self.give("data", self.out("data", self.file))
-            amounts = self.widget.calls.result.polls[0].alignment.conversion.amounts
-            self.assertEqual(list(amounts.levels) if amounts else [], names)
+            self.assertEqual(self.widget.calls.result.findings[0].reference_genes, names)
 
     def test_values_that_may_be_ct_wait_for_the_users_word(self):
         self.ct += 27 - self.ct.mean(axis=0)
@@ -196,6 +196,15 @@ class TestAssay(helpers.Bench):
         self.assertRegex(
             plain(self.widget.summary.text()), "^Nothing could be called.\n.*under Values"
         )
+        self.widget.question.buttons["ct"].click()
+        self.settle()
+        self.assertEqual(cells(self.widget.grid, "Call")[::10], ["A", "B", "C"])
+        self.widget = self.reopened()
+        self.give("predictors", self.predictors)
+        self.give("data", self.out("data", self.file))
+        self.assertTrue(self.widget.question.buttons["ct"].isChecked())
+        self.open(range(29), "Value")  # the answer was for the other table
+        self.assertIn("Nothing could be called", self.widget.summary.text())
         self.file.treatment = "ct"
         self.file.rework()
         self.give("data", self.out("data", self.file))
@@ -204,9 +213,9 @@ class TestAssay(helpers.Bench):
     def test_the_verdict_follows_the_genes_and_the_known_classes(self):
         new = samples(1, genes=2000)
         verdicts = {
-            "are trustworthy": new,
-            "caution.*far more wrong": helpers.changed(new, y=np.roll(new.Y, 10)),
-            "caution.*6 of 15 genes": helpers.with_genes(
+            "^Expect 9[05] to 100% of these calls to be right": new,
+            "^Only 0% of the calls agree": helpers.changed(new, y=np.roll(new.Y, 10)),
+            "^Expect [1-9].*6 of 15 genes": helpers.with_genes(
                 new, [new.domain[g] for p in self.predictors for g in p.gene_names[:2]]
             ),
             "Nothing could be called.*No gene": samples(names=[f"x{i}" for i in range(60)]),

@@ -158,7 +158,7 @@ class TestClassPredictors(helpers.Bench):
             (None, "No such file"),
             (text[:500], "cut short"),
             ("{}", "no predictor file"),
-            (text.replace('"version": 2', '"version": 99'), "version 99"),
+            (text.replace('"version": 3', '"version": 99'), "version 99"),
         ]:
             if content:
                 bad.write_text(content)

@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from Orange.widgets.tests import base
 from orangecanvas.styles import breeze_dark
 
-from orangecontrib.gaussian_kernels.tables import TREATED
+from orangecontrib.gaussian_kernels.tables.reading import TREATED
 from orangecontrib.gaussian_kernels.widgets.common import side_task
 from orangecontrib.gaussian_kernels.widgets.expression import loading as expression_loading
 from orangecontrib.gaussian_kernels.widgets.owexpressiondata import DropHandler, OWExpressionData

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 
 from orangecontrib.gaussian_kernels.core import area_scores
-from orangecontrib.gaussian_kernels.treating import treated_table
+from orangecontrib.gaussian_kernels.tables.treating import treated_table
 from orangecontrib.gaussian_kernels.widgets.owgaussiankernels import OWGaussianKernels
 
 from . import helpers

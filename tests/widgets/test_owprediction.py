@@ -145,6 +145,26 @@ class TestPrediction(helpers.Bench):
         assert_array_equal(self.out("data").get_column("Winner"), new.Y)
         self.assertIn("30 samples had to be rescaled, each by itself", self.summary())
 
+    def test_one_tick_lets_known_classes_anchor_the_rest(self):
+        self.give("predictors", trained(samples(genes=400)))
+        new = samples(1, genes=400)
+        y = np.where(np.arange(30) % 10 < 3, new.Y, np.nan)
+        y[0] = 2
+        self.give("data", changed(new, new.X + np.random.default_rng(0).normal(0, 1.5, 400), y))
+        self.widget.known_box.click()
+        self.settle()
+        self.assertIn("8 samples of known class anchor the rest", self.summary())
+        self.assertIn("contradict the known class of: patient1-0", self.said("Warning"))
+        self.assertEqual(cells(self.widget.grid, "Call")[0], "A")
+
+    def test_classes_can_be_ruled_out(self):
+        self.give("data", self.new[:20])
+        self.widget.among_choice.menu().actions()[2].trigger()
+        self.assertEqual(self.out("data").domain["Call"].values, ("A", "B"))
+        self.assertEqual(self.said("Warning"), "")
+        self.assertIn("2 of 3 classes", self.report())
+        self.assertIn("Ridge", self.report())
+
     def test_a_flip_and_genes_filled_with_zeros_are_said(self):
         self.give("predictors", trained(samples(genes=400)))
         new = samples(1, genes=400)

@@ -96,7 +96,7 @@ def content(value):
     if isinstance(value, PredictorSet):
         return [value.validation] + [
             [
-                (p.name, p.label, p.enabled, p.election, p.training.id, p.training.rehearsal),
+                (p.name, p.label, p.enabled, p.election, p.training.id, p.training.held_out),
                 *((gene.name, gene.curves.width, gene.curves.centres) for gene in p.genes),
             ]
             for p in value

@@ -1,9 +1,9 @@
 """The method, free of Orange and Qt. doc/scripting.md describes these names."""
 
-from .calling.doubt import Doubt
-from .calling.prediction import NoGenesInCommon
+from .calling.matching import NoGenesInCommon
 from .calling.predictor_set import PredictorSet, load
 from .calling.result import Prediction
+from .calling.withholding import Doubt
 from .data.treatment import Treatment, recognise
 from .predictors.choosing import Recipe
 from .predictors.predictor import Gene, Predictor

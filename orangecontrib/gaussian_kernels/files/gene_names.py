@@ -22,7 +22,7 @@ from ..core.genes.spelling import (
     unversioned,
 )
 from ..core.threads import Progress, no_progress
-from ..phrases import counted, listed, shorten
+from ..text.phrases import counted, listed, shorten
 from .errors import explained
 from .formats.excel import read_workbook
 from .grid import Grid, split_lines

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from ..core.threads import Progress, no_progress
-from ..phrases import counted
+from ..text.phrases import counted
 from . import limits
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.genes.spelling import numbered
-from ..phrases import listed
+from ..text.phrases import listed
 from . import limits
 from .matrix import Remarks
 

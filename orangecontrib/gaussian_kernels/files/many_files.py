@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core.threads import Progress, no_progress, thread_map
-from ..phrases import counted, listed
+from ..text.phrases import counted, listed
 from . import limits
 from .errors import explained
 from .formats.cell_ranger import MATRIX_FILE

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..core.threads import Progress, stage
-from ..phrases import listed
+from ..text.phrases import listed
 from .formats.cell_ranger import read_mtx
 from .formats.cls import is_cls
 from .formats.excel import most_numbers, read_workbook

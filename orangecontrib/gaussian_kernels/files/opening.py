@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-from ..core.data.treatment import LAST_CYCLE, has_size_of_ct
+from ..core.data.treatment import ABOVE_ANY_LOG, LAST_CYCLE, has_size_of_ct
 from ..core.genes.spelling import DATE
 from ..core.threads import Progress, no_progress
-from ..phrases import counted, listed
+from ..text.phrases import counted, listed
 from .errors import explained
 from .layout.numbers import NOT_DETECTED
 from .many_files import read_files, read_folder
@@ -84,11 +84,21 @@ def _check_values(matrix: Matrix) -> None:
 
 
 def _fill_undetected(matrix: Matrix, values: np.ndarray, undetected: np.ndarray) -> None:
-    """Such a gene was measured and is low: it has the last cycle, or among other values a zero."""
+    """Such a gene was measured and is low: it has the last cycle, or among amounts a zero.
+
+    Other values may be logs or delta Ct, which run opposite ways, so there it is missing.
+    """
     known = values[~undetected & np.isfinite(values)]
     if not matrix.kind and (not len(known) or has_size_of_ct(known)):
         matrix.kind = "ct"
     lowest = {"ct": np.ceil(known.max(initial=LAST_CYCLE)), "delta_ct": known.max(initial=0) + 1}
-    values[undetected] = low = lowest.get(matrix.kind, 0)
+    raw = (
+        matrix.kind not in ("", None, "none")
+        or known.max() > ABOVE_ANY_LOG
+        or not (known % 1).any()
+    )
+    values[undetected] = low = lowest.get(matrix.kind, 0 if raw else np.nan)
     count = counted(int(undetected.sum()), "value")
-    matrix.remarks.notes.append(f"Not detected, and so set to {low:g}: {count}.")
+    matrix.remarks.notes.append(
+        f"Not detected, and so {'missing' if np.isnan(low) else f'set to {low:g}'}: {count}."
+    )

@@ -20,8 +20,8 @@ from Orange.misc.collections import natural_sorted
 from ..core.data.classes import MAX_CLASSES
 from ..core.genes.spelling import numbered
 from ..core.threads import Progress, no_progress
-from ..phrases import counted, listed
-from ..tables import KIND_OF_VALUES, ORIGINAL_NAME
+from ..tables.reading import KIND_OF_VALUES, ORIGINAL_NAME
+from ..text.phrases import counted, listed
 from . import vocabulary as words
 from .matrix import Annotations, Matrix, Remarks, annotate
 from .samples.classes import ClassChoice, candidates, class_choices

@@ -16,9 +16,9 @@ from Orange.widgets.widget import Msg, MultiInput, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
 from ..core import Predictor, PredictorSet, load
-from ..findings import carried_validation
 from ..learner import GaussianKernelsModel
-from ..phrases import counted, listed
+from ..text.findings import carried_validation
+from ..text.phrases import counted, listed
 from . import ICONS, icon_path
 from .common import spreadsheets
 from .common.colors import RED, color_of, swatch

@@ -16,7 +16,7 @@ from orangewidget.workflow.drophandler import SingleFileDropHandler
 
 from ..files.geo_download import Download, SeveralPlatforms
 from ..files.matrix import ANNOTATION, NAMES, Glimpse, Matrix, Options
-from ..findings import treatment_sentence, units
+from ..text.findings import treatment_sentence, units
 from . import icon_path
 from .common.controls import split
 from .common.markup import as_message

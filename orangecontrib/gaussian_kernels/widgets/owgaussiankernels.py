@@ -19,10 +19,10 @@ from ..core import Predictor, PredictorSet, Width
 from ..core.predictors.choosing import DEFAULT_GENES_PER_CLASS
 from ..core.predictors.predictor import DEFAULT_ELECTION
 from ..core.scoring.chance import BELIEVABLE, Chance
-from ..findings import treatment_sentence, units
 from ..learner import GaussianKernelsLearner
-from ..phrases import brief, counted
-from ..tables import annotation_variables, covariate_names
+from ..tables.reading import annotation_variables, covariate_names
+from ..text.findings import ridge_phrase, treatment_sentence, units
+from ..text.phrases import brief, counted
 from . import icon_path
 from .common import wording
 from .common.chart import CurveChart
@@ -460,6 +460,8 @@ class OWGaussianKernels(TrainingWidget):
                 for p in self._predictors().values()
             ],
         )
+        if predictors := list(self._predictors().values()):
+            self.report_items({"Ridge": ridge_phrase(predictors[0].training)})
         for line in self.warnings():
             self.report_paragraph(escape(line))
         if self.chart.plots:

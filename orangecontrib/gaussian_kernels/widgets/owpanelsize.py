@@ -18,7 +18,7 @@ from ..core import PredictorSet, Trainer, Width, panel_sizes
 from ..core.threads import stage
 from ..core.validation.panel_size import SIZES, PanelSizes
 from ..learner import GaussianKernelsLearner
-from ..tables import Design, study_of
+from ..tables.reading import Design, study_of
 from . import icon_path
 from .common import wording
 from .common.controls import button, note, row, split

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QFileDialog, QLabel, QTabWidget, QWidget
+from AnyQt.QtWidgets import QCheckBox, QFileDialog, QLabel, QTabWidget, QWidget
 from Orange.data import Table
 from Orange.evaluation import Results
 from Orange.widgets.settings import Setting
@@ -16,14 +16,14 @@ from Orange.widgets.utils.concurrent import TaskState
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
-from .. import findings
-from ..core import PredictorSet
-from ..core.calling.verdict import Source
+from ..core import Doubt, PredictorSet
 from ..core.threads import stage
-from ..tables import groupings, predict_table
+from ..tables.predicting import predict_table, true_classes
+from ..tables.reading import groupings
+from ..text import findings
 from . import icon_path
 from .common import offer  # noqa: F401 (offer registers the input's summary)
-from .common.controls import Choice, button, note, row, split
+from .common.controls import Choice, MultiChoice, button, note, row, split
 from .common.grid import Grid
 from .common.markup import paragraphs
 from .common.paper import Draw
@@ -39,6 +39,7 @@ from .prediction.calls import MAX_VOTE_ROWS, Calls
 from .prediction.class_plot import ClassPlot
 from .prediction.groups import group_columns, group_table
 from .prediction.page import patient_page
+from .prediction.question import DirectionQuestion, table_mark
 from .prediction.sample_panel import SamplePanels
 from .prediction.views import GenesView, call_columns
 
@@ -51,6 +52,10 @@ ALIGN_CHOICES = {
     "cohort": "Gene by gene",
 }
 STRICTNESS_CHOICES = {"lenient": "Lenient", "normal": "Normal", "strict": "Strict"}
+_ANCHOR = (
+    "Samples of known class show how this platform differs from the training's.\n"
+    "Each of them is called without its own class, so the accuracy stays honest."
+)
 _CALIBRATE = (
     "Save predictors that keep what this batch shows of its platform,\n"
     "so that later samples can be called one at a time"
@@ -62,7 +67,7 @@ class Outcome:
     calls: Calls
     evaluation: Results | None
     calibrated: PredictorSet | None
-    uncalibrated: str  # why there are none
+    uncalibrated: str  # why there are none, or what they leave out
 
 
 def run(
@@ -70,18 +75,20 @@ def run(
     data: Table,
     mapping: Table | None,
     options: dict[str, Any],
+    use_known: bool,
     pool_by: str,
     state: TaskState,
 ) -> Outcome:
-    progress = progress_of(state)
+    progress, truth = progress_of(state), true_classes(predictors, data)
+    options = options | {"known": truth[1] if use_known and truth[0] else None}
     result = predict_table(predictors, data, mapping, progress=stage(progress, 0, 0.4), **options)
     result.count_votes(stage(progress, 0.4, 0.95))
-    calls = Calls(result, data, pool_by)
+    calls = Calls(result, data, truth, pool_by)
     _ = calls.annotated  # made here, off the GUI thread
     calibrated, why = None, "These data need none: they are on the predictors' scale."
-    if calls.trust.source == Source.ELSEWHERE:
+    if any(one.is_elsewhere for one in result.findings):
         try:
-            calibrated, why = calls.calibrated(), ""
+            calibrated, why = calls.calibrated()
         except ValueError as error:
             why = str(error)
     return Outcome(calls, calls.evaluation(), calibrated, why)
@@ -116,6 +123,7 @@ class OWPrediction(WorkingWidget):
         dates = Msg("A spreadsheet seems to have turned these into dates: {}.")
         no_predictor = Msg("No predictor is switched on for: {}.")
         unread = Msg("Not used, since the data have none of their genes: {}.")
+        contradicted = Msg("The values contradict the known class of: {}. It was not used.")
         unreliable = Msg("Unreliable, with under 5 training samples: {}.")
 
     class Information(OWWidget.Information):
@@ -128,6 +136,9 @@ class OWPrediction(WorkingWidget):
     align: str = Setting("auto", schema_only=True)
     strictness: str = Setting("normal", schema_only=True)
     pool_by: str = Setting("", schema_only=True)
+    use_known: bool = Setting(False, schema_only=True)
+    ruled_out: list[str] = Setting([], schema_only=True)  # classes that no sample can be of
+    direction: tuple[int, str] = Setting((0, "auto"), schema_only=True)  # a `table_mark`'s answer
     corrections: dict[str, str] = Setting({}, schema_only=True)  # see `Resolver`
     # Rows, not names, which may identify patients. They hold for a table of `selected_of` rows.
     selection: list[int] = Setting([0], schema_only=True)
@@ -152,9 +163,17 @@ class OWPrediction(WorkingWidget):
         self.pool_choice.setToolTip("Also give one call to each cluster, or to each patient")
         for choice in (self.strictness_choice, self.pool_choice):
             choice.setMinimumWidth(90)  # they give way on a small screen
+        self.among_choice = MultiChoice("classes", self._on_among)
+        self.among_choice.setToolTip("Untick the classes that these samples cannot be of")
+        self.known_box = QCheckBox("Let known classes anchor the rest", checked=self.use_known)
+        self.known_box.setToolTip(_ANCHOR)
+        self.known_box.clicked.connect(self._on_known)
+        self.question = DirectionQuestion()
+        self.question.answered.connect(self._on_direction)
         controls = (
             *(QLabel("Withholding:"), self.strictness_choice),
             *(QLabel("  Pool by:"), self.pool_choice),
+            self.known_box,
         )
         self.pages_button = button("Save Pages…", self._ask_pages, "A PDF for each selected sample")
         self.calibrate_button = button("Calibrate…", self._ask_calibrated, _CALIBRATE)
@@ -170,6 +189,7 @@ class OWPrediction(WorkingWidget):
         seldom = (
             *(QLabel("Election:"), self.election_choice),
             *(QLabel("  Alignment:"), self.align_choice),
+            *(QLabel("  Call among:"), self.among_choice),
         )
         self.genes.layout().insertWidget(0, row(*seldom, QWidget(), stretch=len(seldom)))
         self.tabs.addTab(self.genes, "Genes and Alignment")
@@ -180,6 +200,7 @@ class OWPrediction(WorkingWidget):
         for part in (
             row(*controls, QWidget(), *buttons, stretch=len(controls)),
             self.summary,
+            self.question,
         ):
             self.mainArea.layout().addWidget(part)
         self.mainArea.layout().addWidget(self.tabs, 1)
@@ -205,6 +226,26 @@ class OWPrediction(WorkingWidget):
     def handleNewSignals(self) -> None:
         self.pool_choice.offer({"": "Nothing", **groupings(self.data)})
         self.pool_choice.setCurrentIndex(max(self.pool_choice.currentIndex(), 0))
+        self.known_box.setVisible(
+            bool(self.predictors and self.data and true_classes(self.predictors, self.data)[0])
+        )
+        self.refresh()
+
+    @property
+    def values(self) -> str:
+        mark, answer = self.direction
+        return answer if self.data is not None and mark == table_mark(self.data) else "auto"
+
+    def _on_direction(self, answer: str) -> None:
+        self.direction = table_mark(self.data), answer
+        self.refresh()
+
+    def _on_known(self, use: bool) -> None:
+        self.use_known = use
+        self.refresh()
+
+    def _on_among(self, ruled_out: list[str]) -> None:
+        self.ruled_out = ruled_out
         self.refresh()
 
     def refresh(self) -> None:
@@ -212,17 +253,31 @@ class OWPrediction(WorkingWidget):
         made = ELECTION_CHOICES[self.predictors.election if self.predictors else "weighted"]
         self.election_choice.offer({"": f"As made ({made.lower()})", **ELECTION_CHOICES})
         self.election_choice.setSizeAdjustPolicy(Choice.AdjustToContents)
+        active = self.predictors.active if self.predictors else []
+        labels = list(dict.fromkeys(str(label) for p in active for label in p.training.labels))
+        among = [label for label in labels if label not in self.ruled_out]
+        self.among_choice.offer(labels, among)
         if self.predictors is None or self.data is None:
             self.clear_results()
             return
         self._show(None)
         options = {
             "election": self.election or None,
+            "values": self.values,
+            "among": None if among == labels else among,
             "align": self.align,
             "strictness": self.strictness,
             "corrections": dict(self.corrections),
         }
-        self.start(run, self.predictors, self.data, self.mapping, options, self.pool_choice.key)
+        self.start(
+            run,
+            self.predictors,
+            self.data,
+            self.mapping,
+            options,
+            self.use_known,
+            self.pool_choice.key,
+        )
 
     def correct(self, gene: str, column: str | None) -> None:
         self.corrections = {g: c for g, c in self.corrections.items() if g != gene}
@@ -250,7 +305,7 @@ class OWPrediction(WorkingWidget):
             return {}
         figures: dict[str, Draw] = {
             "Samples among the Classes": partial(map_figure, calls.result, calls.class_map),
-            "Heat Map of the Calls": partial(calls_heat_map, calls.result),
+            "Heat Map of the Calls": partial(calls_heat_map, calls.result, calls.class_map),
         }
         chart = self.genes.chart if self.tabs.currentWidget() is self.genes else self.panels.chart
         if chart.plots:
@@ -284,6 +339,7 @@ class OWPrediction(WorkingWidget):
     def _show(self, calls: Calls | None) -> None:
         self.calls, self.calibrated = calls, None
         self.calibrate_button.setEnabled(False)
+        self.question.ask(bool(calls and Doubt.MAY_BE_CT in calls.result.doubt), self.values)
         if calls is None:
             self.grid.clear()
             waiting = self.predictors is None or self.data is None
@@ -293,7 +349,9 @@ class OWPrediction(WorkingWidget):
             self.grid.select(self.selection)
             self.summary.setText(paragraphs(call_wording.summary(calls)))
             fault = findings.table_fault(calls.result)
-            self.warn({"table_fault": fault} | call_wording.matching(calls.result)[1])
+            rows = np.unique(np.concatenate([one.contradicted for one in calls.result.findings]))
+            self.warn({"table_fault": fault, "contradicted": calls.names[rows].tolist()})
+            self.warn(call_wording.matching(calls.result)[1])
         self.tabs.setTabVisible(self.tabs.indexOf(self.groups), bool(calls and calls.groups))
         if calls and calls.groups:
             self.groups.show_items(group_columns(calls, calls.groups), len(calls.groups.names))
@@ -365,6 +423,10 @@ class OWPrediction(WorkingWidget):
                 "Election": ELECTION_CHOICES[self.calls.result.election],
                 "Alignment": ALIGN_CHOICES[self.align],
                 "Withholding": STRICTNESS_CHOICES[self.strictness],
+                "Called among": escape(self.among_choice.text()),
+                "Ridge": "; ".join(
+                    findings.ridge_phrase(one.training) for one in self.calls.result.findings
+                ),
             }
         )
         lines = [*call_wording.summary(self.calls), self.genes.summary.text(), *self.warnings()]

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..data.classes import class_key, class_keys, is_known
+from ..constants import OTHER_TISSUE, SMALLEST_BATCH, STRICTNESS
+from ..predictors.fingerprints import FINGERPRINT_GENES, Fingerprints
 from ..predictors.predictor import Gene, Predictor, summaries_of
 from ..predictors.record import (
     Calibration,
@@ -14,53 +15,62 @@ from ..predictors.record import (
     Training,
     edition_of,
     profile_genes,
-    usual_placing,
+    usual_quality,
 )
-from ..predictors.signatures import SIGNATURE_GENES, Signatures
 from ..predictors.summaries import Summaries
 from ..scoring.widths import NARROWEST
-from .align import OTHER, SMALLEST_FORCED_COHORT, UNKNOWN, Alignment, Cohort
-from .poll import Poll
+from . import model
+from .alignment import Alignment, aligned_to, class_codes
 
-SMALLEST_BATCH = SMALLEST_FORCED_COHORT
-# Where classes had to be guessed, the offsets may be wrong. At this share of the batch's own
-# clearness, the probabilities of later calls hold on average.
-_GUESSED = 0.85
-_OTHER_TISSUE = 0.01  # leaves every later sample without a call
+_NO_CALLS = 0.01  # of the log odds: it leaves every later sample without a call
 
 
-def calibrated(poll: Poll, y: Any, name: str) -> list[Predictor]:
-    """The poll's predictors, without the genes that its samples lack. `y` may have gaps."""
-    shared, old = poll.shared, poll.panel.training
-    known = _codes(y, old, shared.data.shape[0])
-    cohort = None
-    if len(known) >= SMALLEST_BATCH:
-        alignment = Alignment(shared, "cohort", poll.alignment.stated, known)
-        cohort = alignment.cohort
-    if cohort is None or len(cohort.rows) < SMALLEST_BATCH:
-        raise ValueError(f"Calibrating needs {SMALLEST_BATCH} samples that did not fail.")
+def calibrated(read: Alignment, y: Any, name: str) -> tuple[list[Predictor], list[str]]:
+    """The predictors, without the genes that the batch lacks, and what was left out of it.
+
+    `y` may have gaps.
+    """
+    shared, old = read.shared, read.shared.training
+    known = class_codes(y, old, shared.data.shape[0])
+    alignment = (
+        aligned_to(shared, "cohort", read.stated, y) if len(known) >= SMALLEST_BATCH else read
+    )
+    parts = [p for p in alignment.parts if p.cohorts and len(p.rows) >= SMALLEST_BATCH]
+    if not parts:
+        raise ValueError(f"Calibrating needs {SMALLEST_BATCH} different samples that did not fail.")
     if alignment.conversion.unsure:
         raise ValueError("The values may be Ct values. Say what they are before calibrating.")
 
-    kept = np.flatnonzero(np.isfinite(cohort.platform.offset))
+    notes = []
+    if len(rows := alignment.contradicted):
+        numbers = ", ".join(map(str, np.sort(rows)[:20] + 1))
+        notes.append(f"The values oppose {len(rows)} given classes, not used: rows {numbers}.")
+
+    part, genes = max(parts, key=lambda part: len(part.rows)), shared.genes
+    if len(alignment.parts) > 1:
+        notes.append(f"The table joins batches. The largest, of {len(part.rows)}, calibrates.")
+    values, cohort = alignment.in_own_units(part), part.cohorts[0]
+    known = np.where(np.isin(part.rows, part.contradicted), -1, known[part.rows])
+    own = cohort.anchored_by(values, known).given(values, cohort.members, genes)
+    means = own.means(genes)
+    kept = np.flatnonzero(own.varies)
     places = {shared.names[gene]: place for place, gene in enumerate(kept)}
-    if lost := [p.name for p in poll.panel.predictors if places.keys().isdisjoint(p.gene_names)]:
+    if lost := [p.name for p in shared.panel.predictors if places.keys().isdisjoint(p.gene_names)]:
         raise ValueError(f"No gene of {lost[0]} varies in this batch, so it cannot be calibrated.")
-    scale, summaries = _on_platform(shared.genes, cohort, kept)
-    marks = [mark for mark, name in enumerate(old.landmarks.genes) if name in places]
-    names = tuple(old.landmarks.genes[mark] for mark in marks)
-    profile = profile_genes(shared.roles[kept])
+    summaries = genes[kept].moved(means[kept], own.scale[kept])
+
+    marks = [mark for mark, gene in enumerate(old.landmarks.genes) if gene in places]
+    names, profile = tuple(old.landmarks.genes[m] for m in marks), profile_genes(shared.roles[kept])
     landmarks = Landmarks(
         names,
         tuple(old.landmarks.annotations[mark] for mark in marks),
         old.landmarks.roles[marks],
-        summaries[np.array([places[name] for name in names], dtype=int)],
-        usual_placing(cohort.in_own_units[:, kept[profile]], summaries[profile]),
+        summaries[np.array([places[gene] for gene in names], dtype=int)],
+        usual_quality(values[:, kept[profile]], summaries[profile]),
     )
-    labelled = int(np.sum(known[cohort.rows] >= 0))
-    share = labelled / len(cohort.rows)
-    guessed = _OTHER_TISSUE if alignment.is_foreign else _GUESSED * cohort.platform.sureness
-    sureness = round(share + (1 - share) * guessed, 4)
+    # Samples whose classes were used are training samples from now on.
+    printed = kept[: FINGERPRINT_GENES if (known >= 0).any() else 0]
+    used = shared.read(part.rows[known >= 0], alignment.conversion)[:, printed]
     digest = hashlib.sha1(old.id.encode() + summaries.table.tobytes(), usedforsecurity=False)
     training = replace(
         old,
@@ -68,54 +78,33 @@ def calibrated(poll: Poll, y: Any, name: str) -> list[Predictor]:
         edition=edition_of(names),
         treatment=alignment.conversion.treatment,
         landmarks=landmarks,
-        signatures=_signatures(alignment, cohort.rows[known[cohort.rows] >= 0], kept),
+        held_out=replace(old.held_out, shrinkage=1.0),  # the batch's own means flatter no gene
+        fingerprints=Fingerprints.of(
+            [shared.names[g] for g in printed], used, np.zeros(len(used), int)
+        ),
         samples=None,
-        calibration=Calibration(name, len(cohort.rows), labelled, sureness),
+        calibration=Calibration(name, len(part.rows), int(np.sum(known >= 0)), 1.0),
     )
-    genes = {
-        gene.key: _moved(gene, old, summaries[np.array([place])], scale[place])
-        for gene in poll.panel.genes
+    voting = np.flatnonzero(kept < len(shared.in_panel))
+    batch = model.together(genes[kept[voting]], old, cohort[kept[voting]])
+    sureness = _log_odds(batch) / _log_odds(model.at_home(summaries[voting], training))
+    foreign = part.agreement < (OTHER_TISSUE if len(used) else STRICTNESS["normal"].agreement)
+    sureness = _NO_CALLS if foreign else round(float(np.clip(sureness, 1e-4, 1)), 4)
+    training = replace(training, calibration=Calibration(name, len(part.rows), len(used), sureness))
+    moved = {
+        gene.key: _moved(gene, old, summaries[np.array([place])], own.scale[kept[place]])
+        for gene in shared.panel.genes
         if (place := places.get(gene.name)) is not None
     }
     return [
-        replace(p, genes=tuple(genes[g.key] for g in p.genes if g.key in genes), training=training)
-        for p in poll.panel.predictors
-    ]
+        replace(p, genes=tuple(moved[g.key] for g in p.genes if g.key in moved), training=training)
+        for p in shared.panel.predictors
+    ], notes
 
 
-def _codes(y: Any, training: Training, n_samples: int) -> np.ndarray:
-    if y is None:
-        return np.full(n_samples, UNKNOWN)
-    y = np.asarray(y)
-    if y.shape != (n_samples,):
-        raise ValueError(f"There are {n_samples} samples but {y.size} classes.")
-    spelled = {key: code for code, key in enumerate(class_keys(training.labels))}
-    exact = {label: code for code, label in enumerate(training.labels)}
-    codes = [exact.get(label, spelled.get(class_key(label), OTHER)) for label in y.tolist()]
-    known = np.where(is_known(y), codes, UNKNOWN)
-    if known.max() < 0 and known.min() == OTHER:
-        raise ValueError("None of the batch's classes is one of the predictors'.")
-    return known
-
-
-def _on_platform(
-    genes: Summaries, cohort: Cohort, kept: np.ndarray
-) -> tuple[np.ndarray, Summaries]:
-    """The platform's units for one of the training's in each gene, and the genes in those."""
-    platform, genes = cohort.platform, genes[kept]
-    slope, intercept = cohort.line
-    aligned = genes.level[:, None] + genes.effects * platform.strength * platform.holds[kept, None]
-    alone = (aligned - platform.offset[kept, None]) / platform.slope[kept, None]
-    scale = 1 / (platform.slope[kept] * slope)
-    return scale, genes.moved((alone - intercept) / slope, scale)
-
-
-def _signatures(alignment: Alignment, labelled: np.ndarray, kept: np.ndarray) -> Signatures:
-    """Samples whose classes were used are training samples from now on."""
-    genes = kept[: SIGNATURE_GENES if len(labelled) else 0]
-    values = alignment.shared.read(labelled, alignment.conversion)[:, genes]
-    names = [alignment.shared.names[gene] for gene in genes]
-    return Signatures.of(names, values, np.zeros(len(labelled), dtype=int))
+def _log_odds(discriminant: model.Discriminant) -> float:
+    """Between the classes' usual members. Later samples must be no surer than the batch's were."""
+    return max(float(np.sum(discriminant.slopes * model.pairwise(discriminant.centres))), 1e-12)
 
 
 def _moved(gene: Gene, old: Training, new: Summaries, scale: float) -> Gene:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from .shared_genes import SharedGenes
+from .matching import SharedGenes
 
 SPANS = (0.3, 0.6, 1.0)
 _FOLDS = 5
 _ANCHORS = 16
+_PASSES = 2  # A holds half of the bend, so one pass leaves some
 
 
 def straighten(sample: np.ndarray, shared: SharedGenes) -> np.ndarray:
@@ -14,9 +15,11 @@ def straighten(sample: np.ndarray, shared: SharedGenes) -> np.ndarray:
     known = shared.profile[np.isfinite(sample[shared.profile])]
     if len(known) < 4 * _FOLDS or np.ptp(sample[known]) == 0:
         return sample
-    m, a = sample - shared.genes.level, (sample + shared.genes.level) / 2
-    known = known[np.argsort(a[known])]
-    return sample - _smooth(a[known], m[known], _best_span(a[known], m[known]), a)
+    for _ in range(_PASSES):
+        m, a = sample - shared.genes.level, (sample + shared.genes.level) / 2
+        known = known[np.argsort(a[known])]
+        sample = sample - _smooth(a[known], m[known], _best_span(a[known], m[known]), a)
+    return sample
 
 
 def _best_span(a: np.ndarray, m: np.ndarray) -> float:

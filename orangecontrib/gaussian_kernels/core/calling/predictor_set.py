@@ -1,16 +1,37 @@
 """A list of predictors that predicts and can be saved."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
+from ..data.classes import Label
+from ..data.expression import Expression, as_matrix
+from ..data.treatment import Kind, Treatment
+from ..genes.assays import without_controls
+from ..genes.identify import Annotations
+from ..genes.names import gene_names
+from ..genes.resolver import Resolver
 from ..genes.spelling import numbered
 from ..predictors import storage
 from ..predictors.decoding import decode
-from ..predictors.predictor import Election, Gene, Predictor, Validation, validation_of
-from .prediction import predict
+from ..predictors.predictor import (
+    Election,
+    Gene,
+    Predictor,
+    Validation,
+    check_election,
+    validation_of,
+)
+from ..predictors.restricting import restricted
+from ..threads import Progress, no_progress, one_blas_thread, stage
+from .alignment import Align, aligned_to
+from .matching import matched
+from .reading import Reader
 from .result import Prediction
+from .values import Stated
+from .withholding import limits_of
 
 
 class PredictorSet:
@@ -60,16 +81,62 @@ class PredictorSet:
         return list(dict.fromkeys(panel + reference))
 
     def predict(
-        self, X: Any, genes: Sequence[str], *, election: Election | None = None, **options: Any
+        self,
+        X: Any,
+        genes: Sequence[str],
+        *,
+        election: Election | None = None,
+        values: Kind | Literal["auto"] = "auto",
+        reference_genes: Sequence[str] | None = None,
+        treated: Treatment | None = None,
+        align: Align = "auto",
+        known: Any = None,
+        among: Collection[Label] | None = None,
+        strictness: str = "normal",
+        annotations: Annotations | None = None,
+        mapping: Sequence[Sequence[str]] | None = None,
+        corrections: Mapping[str, str] | None = None,
+        progress: Progress = no_progress,
     ) -> Prediction:
-        """Call the samples of X (samples x genes), with the options of `prediction.predict`."""
-        return predict(self.active, X, genes, election=election or self.election, **options)
+        """Call the samples of X (samples x genes): match genes, align values, weigh, and elect.
+
+        election         None holds the one that the predictors were made for
+        values           what X holds; "none" says that they are logs that rise with expression
+        reference_genes  to normalise by; None chooses them where an assay needs them
+        treated          a treatment that X has already had
+        align            see doc/new-data.md
+        known            a class for some samples, which anchor the rest and are each held out
+        among            the only classes that the samples can be of
+        strictness       "lenient", "normal" or "strict"
+        annotations      a dict of texts for each gene, which may hold its identifiers
+        mapping          rows of names for the same gene
+        corrections      for a predictor's gene, the column to use, or "" for none
+        """
+        check_election(election := election or self.election)
+        limits, stated = limits_of(strictness), Stated(values, treated, reference_genes)
+        predictors = self.active if among is None else restricted(self.active, among)
+        X, genes, annotations = without_controls(as_matrix(X, genes), genes, annotations)
+        resolver = Resolver(gene_names(genes, X.shape[1]), annotations, mapping, corrections)
+        with one_blas_thread():
+            shared = matched(predictors, Expression.of(X), resolver, stated.are_cycles)
+            readers = [Reader.of(aligned_to(one, align, stated, known)) for one in shared]
+            share = (1 if election == "weighted" else 0.5) / len(readers)
+            readouts = [
+                reader.readout(stage(progress, number * share, (number + 1) * share))
+                for number, reader in enumerate(readers)
+            ]
+            rest = stage(progress, 0.5, 1)
+            return Prediction.of(predictors, readers, readouts, election, limits, rest)
 
     def calibrated(
         self, X: Any, genes: Sequence[str], y: Any = None, *, name: str = "", **options: Any
     ) -> "PredictorSet":
-        """For the platform of this batch, whose classes `y` may be known. See `predict`."""
-        return PredictorSet(self.predict(X, genes, **options).calibrated(y, name))
+        """For the platform of this batch. `y` may give classes, with gaps; the `options` are those
+        of `predict`. Classes that the values oppose are named in a warning, and not used."""
+        predictors, notes = self.predict(X, genes, **options).calibrated(y, name)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return PredictorSet(predictors)
 
     def without_samples(self) -> "PredictorSet":
         """The same predictors with curves and summaries only."""

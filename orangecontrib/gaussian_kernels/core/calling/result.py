@@ -1,193 +1,332 @@
-"""The calls for some samples, and what explains each."""
+"""The calls for some samples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
 
+from ..constants import Limits
 from ..data.classes import Label
 from ..genes.resolver import Match
-from ..predictors.predictor import Election, Predictor, panel_id, validation_of
+from ..predictors.predictor import Election, Predictor, Validation, panel_id, validation_of
 from ..threads import Progress, no_progress, stage
-from . import doubt
+from . import explanation, votes
 from .calibration import calibrated
-from .doubt import Doubt
-from .election import NO_CLASS, ballots, by_votes, elect
-from .group_calls import GroupCalls
-from .poll import Poll
-from .pooling import Pool
+from .combining import GroupCalls, Pool
+from .explanation import Ballot, ClassMap, Ground
+from .reading import Reader, Readout
+from .verdict import Findings, expected_accuracy
+from .withholding import REASONS, Doubt, gravest, signs
 
 
 @dataclass(frozen=True, eq=False)
-class Ballot:
-    """How one predictor's genes voted on one sample."""
-
-    values: np.ndarray  # genes
-    heights: np.ndarray  # genes x training classes
-    votes: np.ndarray  # genes: a class code, NO_CLASS or NO_VOTE
-    contributions: np.ndarray | None  # genes x training classes, in the weighted election
-    others: np.ndarray | None  # training classes: what the other predictors' genes contribute
-
-
 class Prediction:
     """Arrays have a row for each sample; two-dimensional ones a column for each predictor."""
 
-    def __init__(
-        self,
+    predictors: list[Predictor]
+    unread: list[Predictor]  # the data lack all their genes
+    election: Election
+    classes: list[Any]  # those that have a predictor
+    class_of: np.ndarray  # each predictor's
+    cast: np.ndarray  # genes with a value
+    results: np.ndarray  # log odds, or in the plain vote shares
+    winning: np.ndarray  # a predictor, or -1
+    second: np.ndarray  # the best one of another class
+    margin: np.ndarray  # the winner's lead
+    doubt: np.ndarray
+    limits: Limits
+    _readers: Sequence[Reader]  # one for each training, like the next
+    _readouts: Sequence[Readout]
+    _pool: Pool
+    _places: list[tuple[int, int]]  # each predictor's training, and its place among that one's
+    _tally: list[np.ndarray] = field(default_factory=list)  # once the votes are counted
+
+    @classmethod
+    def of(
+        cls,
         predictors: Sequence[Predictor],
-        polls: Sequence[Poll],
+        readers: Sequence[Reader],
+        readouts: Sequence[Readout],
         election: Election,
-        limits: doubt.Limits,
-        genes: list[str],
+        limits: Limits,
         progress: Progress = no_progress,
-    ) -> None:
-        """Predictors that none of the `polls` has are `unread`: the data lack all their genes."""
-        self.polls, self.election, self.limits, self.genes = polls, election, limits, genes
-        places = {
+    ) -> Self:
+        """Join the trainings, elect each sample's winner, and give its doubt."""
+        found = {
             id(predictor): (number, member)
-            for number, poll in enumerate(polls)
-            for member, predictor in enumerate(poll.panel.predictors)
+            for number, reader in enumerate(readers)
+            for member, predictor in enumerate(reader.panel.predictors)
         }
-        self.predictors = [p for p in predictors if id(p) in places]
-        self.unread = [p for p in predictors if id(p) not in places]
-        self._places = [places[id(predictor)] for predictor in self.predictors]
-        self._tally: np.ndarray | None = None
-        self.cast = self._gather([poll.returns.cast for poll in polls])
-        self.is_training = np.any([poll.returns.seen for poll in polls], axis=0)
+        read = [p for p in predictors if id(p) in found]
+        places = [found[id(predictor)] for predictor in read]
+        pairs = zip(readers, readouts, strict=True)
+        checked = np.column_stack([gravest(signs(out, r.unsure, limits)) for r, out in pairs])
+        pool = Pool([reader.panel.training for reader in readers], readouts, checked == Doubt.NONE)
+        pooled = np.array([pool.columns[n][p.code] for (n, _), p in zip(places, read, strict=True)])
+        columns, class_of = np.unique_inverse(pooled)
 
-        by_panel = np.column_stack([doubt.of_panel(poll, limits) for poll in polls])
-        self.pool = pool = Pool(polls, by_panel == Doubt.NONE)
-        pooled = self._gather([c[p.panel.codes] for c, p in zip(pool.columns, polls, strict=True)])
-        self._columns, self.class_of = np.unique(pooled, return_inverse=True)
-        self.classes: list[Any] = [pool.labels[column] for column in self._columns]
-        # samples x classes: no predictor of the class has any gene left.
-        self.untested = self.cast @ np.eye(len(self.classes))[self.class_of] == 0
-
-        heard = pool.heard[:, [number for number, _ in self._places]] & (self.cast > 0)
+        cast, tally = _gather([readout.cast for readout in readouts], places), []
+        heard = pool.heard[:, [number for number, _ in places]] & (cast > 0)
         if election == "weighted":
-            self.results = pool.results[:, pooled]  # log odds, or else shares
-            outcome = elect([self.results, self.cast], self.class_of, heard)
+            results = pool.log_odds[:, pooled]
+            outcome = votes.elect([results, cast], class_of, heard)
         else:
-            votes, heights = self.count_votes(progress)
-            self.results, sizes = self.shares, np.array([len(p.genes) for p in self.predictors])
-            outcome = by_votes(votes, heights, self.cast, sizes, self.class_of, heard)
-        self.winning, self.second = outcome.winner, outcome.runner_up  # predictors; -1 for none
-        self.margin, self.tie = outcome.margin, outcome.margin == 0
-        self.winner, self.runner_up = self._labels(self.winning), self._labels(self.second)
+            tally.append(_counted(readers, places, progress))
+            results, sizes = (
+                tally[0][0] / np.maximum(cast, 1),
+                np.array([len(p.genes) for p in read]),
+            )
+            outcome = votes.by_votes(tally[0], cast, sizes, class_of, heard)
 
-        self._odds = softmax(np.where(pool.weighed, pool.results, -1e300), axis=1)
-        own = self._odds[np.arange(len(heard)), pooled[self.winning]]
-        outvoted = ~np.isin(self._odds.argmax(axis=1), self._columns)
-        untested = self.untested.any(axis=1) | (self.winning < 0)
-        self.doubt = doubt.of_call(by_panel, untested, outvoted, own, self.tie, limits)
-        self.called, self.unfit = self.doubt == Doubt.NONE, self.doubt > Doubt.BETWEEN
-        # The probability that the winner is right; it holds only where no check has failed.
-        self.confidence = np.where(by_panel.min(axis=1) | self.unfit, np.nan, own)
+        odds, untested = pool.probabilities, cast @ np.eye(len(columns))[class_of] == 0
+        own = odds[np.arange(len(odds)), pooled[outcome.winner]]
+        doubts = {
+            Doubt.BETWEEN: (outcome.margin == 0) | (own < limits.probability),
+            Doubt.NO_PREDICTOR: ~np.isin(odds.argmax(axis=1), columns),
+            Doubt.TOO_FEW: untested.any(axis=1) | (outcome.winner < 0) | outcome.barred,
+        }
+        return cls(
+            read,
+            [p for p in predictors if id(p) not in found],
+            election,
+            [pool.labels[column] for column in columns],
+            class_of,
+            cast,
+            results,
+            outcome.winner,
+            outcome.runner_up,
+            outcome.margin,
+            np.maximum(gravest(doubts), checked.min(axis=1)),  # one training without doubt serves
+            limits,
+            readers,
+            readouts,
+            pool,
+            places,
+            tally,
+        )
+
+    @cached_property
+    def called(self) -> np.ndarray:
+        return self.doubt == Doubt.NONE
+
+    @cached_property
+    def unfit(self) -> np.ndarray:
+        """Marks the samples that failed a check of their data, and so have no probabilities."""
+        return self.doubt >= Doubt.FOREIGN
+
+    @cached_property
+    def tie(self) -> np.ndarray:
+        return self.margin == 0
+
+    @cached_property
+    def winner(self) -> np.ndarray:
+        return self._labels_of(self.winning)
+
+    @cached_property
+    def runner_up(self) -> np.ndarray:
+        return self._labels_of(self.second)
 
     @cached_property
     def reason(self) -> np.ndarray:
-        reason = np.array([doubt.REASONS[one] for one in Doubt], dtype=object)[self.doubt]
-        for row in np.flatnonzero(self.doubt == Doubt.BETWEEN).tolist():
+        reason = np.array([REASONS[one] for one in Doubt], dtype=object)[self.doubt]
+        for row in np.flatnonzero(self.doubt == Doubt.BETWEEN):
             reason[row] = reason[row].format(self.winner[row], self.rival(row))
         return reason
 
-    def rival(self, sample: int) -> Label:
-        """The likeliest class besides the winner, whether or not it has a predictor."""
-        odds = self._odds[sample].copy()
-        odds[self._columns[self.class_of[self.winning[sample]]]] = -1
-        return self.runner_up[sample] if self.tie[sample] else self.pool.labels[odds.argmax()]
+    @cached_property
+    def is_training(self) -> np.ndarray:
+        return np.any([readout.is_training for readout in self._readouts], axis=0)
+
+    @property
+    def labels(self) -> list[Label]:
+        """All the trainings' classes, with a predictor or without."""
+        return self._pool.labels
+
+    @property
+    def log_odds(self) -> np.ndarray:
+        """samples x `labels`."""
+        return self._pool.log_odds
 
     @cached_property
     def probabilities(self) -> np.ndarray:
         """samples x `classes`, for classes that are equally likely beforehand; flat where unfit."""
-        odds = np.where(self.unfit[:, None], 1, self._odds[:, self._columns]) + 1e-300
-        return odds / odds.sum(axis=1, keepdims=True)
+        log_odds = np.where(self._pool.weighed, self.log_odds, -1e300)[:, self._columns]
+        return softmax(np.where(self.unfit[:, None], 0, log_odds), axis=1)
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        """The winner's probability among all `labels`; NaN where unfit."""
+        columns = self._columns[self.class_of[self.winning]]
+        return np.where(
+            self.unfit, np.nan, self._pool.probabilities[np.arange(len(columns)), columns]
+        )
+
+    @cached_property
+    def expected_accuracy(self) -> tuple[float, float]:
+        """An 80% range for the share of the calls that are right; NaN without any call."""
+        elsewhere = any(findings.is_elsewhere for findings in self.findings)
+        return expected_accuracy(self.confidence[self.called], elsewhere, self.validation)
+
+    @property
+    def validation(self) -> Validation | None:
+        """Panel Size's estimate for these predictors, if their own election was held."""
+        predictors = [*self.predictors, *self.unread]
+        return validation_of(predictors) if self.election == predictors[0].election else None
+
+    @cached_property
+    def findings(self) -> list[Findings]:
+        """For each training: what was done with the values, and what they showed."""
+        return list(map(Findings.of, self._readers, self._readouts))
+
+    @property
+    def genes(self) -> list[str]:
+        """The names of the data's columns."""
+        return list(self._readers[0].alignment.shared.resolver.given)
+
+    def rival(self, sample: int) -> Label:
+        """The likeliest class besides the winner, whether or not it has a predictor."""
+        log_odds = np.where(self._pool.weighed[sample], self.log_odds[sample], -1e300)
+        log_odds[self._columns[self.class_of[self.winning[sample]]]] = -np.inf
+        return self.runner_up[sample] if self.tie[sample] else self.labels[log_odds.argmax()]
+
+    def untestable(self, samples: Any = slice(None)) -> list[Label]:
+        """The classes for which none of these samples has any gene."""
+        tested = set(self.class_of[np.atleast_2d(self.cast[samples]).any(axis=0)])
+        return [label for code, label in enumerate(self.classes) if code not in tested]
 
     def by_group(self, names: Any) -> GroupCalls:
         """`names` has each sample's group."""
         winners, least = self.class_of[self.winning], self.limits.probability
         return GroupCalls.of(names, self.classes, winners, self.probabilities, self.doubt, least)
 
-    def calibrated(self, y: Any = None, name: str = "") -> list[Predictor]:
-        """The predictors, with what these samples show of their platform."""
-        moved = [calibrated(poll, y, name) for poll in self.polls]
-        predictors = [moved[number][member] for number, member in self._places]
-        found = validation_of([*self.predictors, *self.unread])
-        pairs = zip(predictors, self.predictors, strict=True)
-        whole = not self.unread and all(len(new.genes) == len(old.genes) for new, old in pairs)
-        kept = replace(found, panel=panel_id(predictors)) if found and whole else None
-        return [replace(predictor, validation=kept) for predictor in predictors]
-
-    def count_votes(self, progress: Progress = no_progress) -> np.ndarray:
+    def count_votes(self, progress: Progress = no_progress) -> None:
         """The weighted election does not need the votes, so they are counted when first wanted."""
-        if self._tally is None:
-            n = len(self.polls)
-            parts = [p.tally(stage(progress, i / n, (i + 1) / n)) for i, p in enumerate(self.polls)]
-            self._tally = self._gather(parts)
-        return self._tally
+        if not self._tally:
+            self._tally.append(_counted(self._readers, self._places, progress))
 
     @cached_property
     def own(self) -> np.ndarray:
-        return self.count_votes()[0].astype(int)
+        self.count_votes()
+        return self._tally[0][0].astype(int)
 
     @cached_property
     def shares(self) -> np.ndarray:
         return self.own / np.maximum(self.cast, 1)
 
-    def place(self, predictor: int) -> tuple[Poll, np.ndarray]:
-        """A predictor's poll, and where its genes are among the panel's."""
-        number, member = self._places[predictor]
-        return self.polls[number], self.polls[number].panel.members[member]
-
-    def calls_in(self, poll: int) -> np.ndarray:
-        """Each sample's call as a code among that training's classes, or -1."""
-        codes = np.full(len(self.pool.labels), -1)
-        codes[self.pool.columns[poll]] = np.arange(len(self.pool.columns[poll]))
-        columns = self._columns.take(self.class_of[self.winning])
-        return np.where(self.called, codes[columns], -1)
-
-    def untestable(self) -> list[Label]:
-        """Classes for which no sample has any gene."""
-        return [label for code, label in enumerate(self.classes) if self.untested[:, code].all()]
-
     def matches(self, predictor: int) -> list[Match]:
-        poll, genes = self.place(predictor)
-        return [poll.shared.panel_matches[gene] for gene in genes]
+        reader, genes = self._place(predictor)
+        return [reader.alignment.shared.matches[gene] for gene in genes]
 
-    def contributions(self, samples: np.ndarray, poll: int) -> np.ndarray:
-        """samples x that panel's genes x `pool.labels`. All panels' add up to `pool.results`."""
-        return self.pool.pooled(poll, samples, self.polls[poll].contributions(samples))
+    def given(self, samples: np.ndarray, predictor: int) -> np.ndarray:
+        """samples x the predictor's genes: the values as they came."""
+        reader, genes = self._place(predictor)
+        return reader.alignment.shared.on_panel(reader.alignment.shared.read(samples))[:, genes]
 
-    def most_voted(self, sample: int, predictor: int) -> int:
-        """A code among the training's classes; NO_CLASS where two lead or none has a vote."""
-        votes = self._votes(sample, predictor)[2]
-        counts = np.bincount(votes[votes >= 0], minlength=2)
-        return int(counts.argmax()) if np.sum(counts == counts.max()) == 1 else NO_CLASS
+    def aligned(self, samples: np.ndarray) -> list[np.ndarray]:
+        """For each predictor, samples x its genes: the values on the training scale."""
+        values = [reader.aligned(samples) for reader in self._readers]
+        return [values[n][:, self._place(p)[1]] for p, (n, _) in enumerate(self._places)]
 
-    def _votes(self, sample: int, predictor: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        poll, genes = self.place(predictor)
-        values = poll.aligned_sample(sample)[None, genes]
-        heights, votes = ballots(self.predictors[predictor].genes, values)
-        return values[0], heights[0], votes[0]
+    def contributions(self, samples: np.ndarray) -> list[np.ndarray]:
+        """For each predictor, samples x its genes x `labels`. Together they add up to the log odds,
+        since a gene that several predictors have counts for the first."""
+        parts, found = self._contributions(samples), []
+        for predictor, (number, _) in enumerate(self._places):
+            genes = self._place(predictor)[1]
+            found.append(parts[number][:, genes])
+            parts[number][:, genes] = 0
+        return found
+
+    def label_columns(self, predictor: int) -> np.ndarray:
+        """Where its training's classes are among `labels`."""
+        return self._pool.columns[self._places[predictor][0]]
 
     def ballot(self, sample: int, predictor: int) -> Ballot:
-        votes = self._votes(sample, predictor)
+        rows, (reader, genes) = np.array([sample]), self._place(predictor)
+        ballot = Ballot.of(self.predictors[predictor], reader.aligned(rows)[0, genes])
         if self.election == "votes":
-            return Ballot(*votes, None, None)
-        number, genes = self._places[predictor][0], self.place(predictor)[1]
-        columns = self.pool.columns[number]
-        parts = self.contributions(np.array([sample]), number)[0][np.ix_(genes, columns)]
-        return Ballot(*votes, parts, self.pool.results[sample, columns] - parts.sum(axis=0))
+            return ballot
+        columns = self.label_columns(predictor)
+        parts = self._contributions(rows)[self._places[predictor][0]][0][np.ix_(genes, columns)]
+        others = self.log_odds[sample, columns] - parts.sum(axis=0)
+        return replace(ballot, contributions=parts, others=others)
 
-    def _gather(self, by_poll: Sequence[np.ndarray]) -> np.ndarray:
-        """Joins arrays whose last axis runs over one panel's predictors."""
-        return np.stack([by_poll[number][..., member] for number, member in self._places], axis=-1)
+    def grounds(self, sample: int) -> list[Ground]:
+        """Its genes, from the one that speaks most for the winner to the one most for its rival."""
+        pair = [self.labels.index(label) for label in (self.winner[sample], self.rival(sample))]
+        rows, found = np.array([sample]), []
+        for number, parts in enumerate(self._contributions(rows)):
+            reader, own = self._readers[number], self._pool.columns[number].tolist()
+            if set(pair) <= set(own) and self._pool.heard[sample, number]:
+                weighted = parts[0][:, own] if self.election == "weighted" else None
+                codes = own.index(pair[0]), own.index(pair[1])
+                found += explanation.grounds(reader.panel, reader.aligned(rows)[0], weighted, codes)
+        return sorted(found, key=lambda ground: -ground.lead)
 
-    def _labels(self, predictors: np.ndarray) -> np.ndarray:
+    def checks(self, sample: int) -> dict[Doubt, bool | None]:
+        """Whether it passed each, by the winner's training; None where one could not be made."""
+        number = self._places[max(self.winning[sample], 0)][0]
+        found = explanation.checks(
+            self._readers[number], self._readouts[number], sample, self.limits
+        )
+        return {Doubt.TOO_FEW: bool(self.doubt[sample] != Doubt.TOO_FEW)} | found
+
+    def class_map(self) -> ClassMap:
+        """For the first training. Samples that could not be read have no place."""
+        reader, own = self._readers[0], self._pool.columns[0]
+        rows = reader.alignment.shared.sampled
+        rows = rows[self.doubt[rows] < Doubt.OFF_SCALE]
+        codes = np.full(len(self.labels), -1)
+        codes[own] = np.arange(len(own))
+        calls = np.where(self.called, codes[self._columns[self.class_of[self.winning]]], -1)
+        return ClassMap.of(reader, rows, calls[rows])
+
+    def calibrated(self, y: Any = None, name: str = "") -> tuple[list[Predictor], list[str]]:
+        """The predictors, with what these samples show of their platform, and notes on those."""
+        moved, notes = zip(*(calibrated(r.alignment, y, name) for r in self._readers), strict=True)
+        predictors = [moved[number][member] for number, member in self._places]
+        found = validation_of([*self.predictors, *self.unread])
+        pairs = zip(predictors, self.predictors, strict=True)
+        whole = not self.unread and all(len(new.genes) == len(old.genes) for new, old in pairs)
+        kept = replace(found, panel=panel_id(predictors)) if found and whole else None
+        said = list(dict.fromkeys(note for some in notes for note in some))
+        return [replace(predictor, validation=kept) for predictor in predictors], said
+
+    @cached_property
+    def _columns(self) -> np.ndarray:
+        """Where `classes` are among `labels`."""
+        return np.array([self.labels.index(label) for label in self.classes])
+
+    def _contributions(self, samples: np.ndarray) -> list[np.ndarray]:
+        return [
+            self._pool.pooled(number, samples, reader.contributions(samples))
+            for number, reader in enumerate(self._readers)
+        ]
+
+    def _place(self, predictor: int) -> tuple[Reader, np.ndarray]:
+        """Its training's reader, and where its genes are among that one's."""
+        number, member = self._places[predictor]
+        return self._readers[number], self._readers[number].panel.members[member]
+
+    def _labels_of(self, predictors: np.ndarray) -> np.ndarray:
         labels = [self.classes[code] for code in self.class_of]
         if (predictors < 0).any() or len(set(map(type, labels))) > 1:
             return np.array([*labels, None], dtype=object)[predictors]
         return np.array(labels)[predictors]
+
+
+def _gather(by_training: Sequence[np.ndarray], places: list[tuple[int, int]]) -> np.ndarray:
+    """Joins arrays whose last axis runs over one training's predictors."""
+    return np.stack([by_training[number][..., member] for number, member in places], axis=-1)
+
+
+def _counted(
+    readers: Sequence[Reader], places: list[tuple[int, int]], progress: Progress
+) -> np.ndarray:
+    n = len(readers)
+    return _gather(
+        [r.tally(stage(progress, i / n, (i + 1) / n)) for i, r in enumerate(readers)], places
+    )

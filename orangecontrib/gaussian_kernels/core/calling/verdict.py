@@ -1,75 +1,70 @@
-"""How far the calls for a whole table can be trusted."""
+"""What a table's values showed, and how many of its calls can be expected to be right."""
 
 from dataclasses import dataclass
-from enum import Enum
+from typing import Self
 
 import numpy as np
-from scipy.stats import binom
+from scipy.stats import betabinom
 
-from .result import Prediction
-
-_MOST_GENES, _HALF = 0.8, 0.5
-_SURE, _UNSURE = 0.9, 0.8  # expected shares of right calls
-_BY_CHANCE = 0.01
-
-
-class Source(Enum):
-    TRAINING = 0
-    CALIBRATED = 1
-    ELSEWHERE = 2  # another platform or batch
+from ..constants import BEST_ACCURACY, CONCENTRATION_AT_HOME, CONCENTRATION_ELSEWHERE
+from ..predictors.predictor import Predictor, Validation
+from ..predictors.record import Training
+from .alignment import Align
+from .reading import Reader, Readout
 
 
-class Trust(Enum):
-    NONE = 0  # there are no calls
-    LOW = 1
-    FAIR = 2
-    HIGH = 3
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """Of one training."""
 
-
-@dataclass(frozen=True)
-class Verdict:
+    training: Training
+    predictors: list[Predictor]
     found: int  # of the predictors' genes
     wanted: int
-    source: Source
-    called: float  # the share of the samples
-    right: float  # the share of the calls that is expected to be; NaN without calls
-    contradicted: bool  # known classes show more errors than that explains
+    step: str  # see `Conversion`, also for the next
+    turned: bool
+    reference_genes: list[str]
+    align: Align
+    moved: int  # samples that were not used as they came
+    is_elsewhere: bool  # most samples come from another platform or batch
+    laboratories: list[int]  # the size of each part of the table, as far as it was looked at
+    mixes: list[np.ndarray]  # the classes' shares in each part that was read as a cohort
+    known: int  # samples whose class was used
+    contradicted: np.ndarray  # samples whose class was not, since their values oppose it
 
     @classmethod
-    def of(cls, result: Prediction, wrong: np.ndarray, judged: np.ndarray) -> "Verdict":
-        """`judged` marks the new samples of a known class, and `wrong` those that another won."""
-        polls, called = result.polls, result.called
-        unread = {gene.key for predictor in result.unread for gene in predictor.genes}
-        source = Source.TRAINING
-        if any(2 * poll.returns.moved.sum() >= len(called) for poll in polls):
-            source = Source.ELSEWHERE
-        elif any(poll.panel.training.calibration for poll in polls):
-            source = Source.CALIBRATED
-        checked = called & judged
-        rate = 1 - np.mean(result.confidence[checked]) if checked.any() else 1.0
+    def of(cls, reader: Reader, readout: Readout) -> Self:
+        alignment, conversion = reader.alignment, reader.alignment.conversion
+        cohorts = [part.cohorts[0] for part in alignment.parts if part.cohorts]
         return cls(
-            sum(len(poll.shared.in_panel) for poll in polls),
-            sum(len(poll.panel.genes) for poll in polls) + len(unread),
-            source,
-            float(called.mean()),
-            float(np.mean(result.confidence[called])) if called.any() else np.nan,
-            # The probabilities' own slack must not count as a contradiction in a large table.
-            binom.sf(np.sum(checked & wrong) - 1, checked.sum(), min(rate + 0.05, 1)) < _BY_CHANCE,
+            reader.panel.training,
+            reader.panel.predictors,
+            len(alignment.shared.in_panel),
+            len(reader.panel.genes),
+            conversion.step,
+            conversion.turned,
+            list(conversion.amounts.levels) if conversion.amounts else [],
+            alignment.align,
+            int(readout.moved.sum()),
+            bool(readout.elsewhere.mean() >= 0.5),
+            [len(part.rows) for part in alignment.parts],
+            [cohort.mix for cohort in cohorts] if readout.moved.any() else [],
+            int(sum(cohort.known.sum() for cohort in cohorts)),
+            alignment.contradicted,
         )
 
-    @property
-    def few_genes(self) -> bool:
-        return self.found < _HALF * self.wanted
 
-    @property
-    def few_calls(self) -> bool:
-        return self.called < _HALF
-
-    @property
-    def trust(self) -> Trust:
-        if not self.called:
-            return Trust.NONE
-        if self.contradicted or self.few_genes or self.few_calls or self.right < _UNSURE:
-            return Trust.LOW
-        whole = self.found >= _MOST_GENES * self.wanted and self.right >= _SURE
-        return Trust.HIGH if whole and self.source != Source.ELSEWHERE else Trust.FAIR
+def expected_accuracy(
+    confidence: np.ndarray, elsewhere: bool, validation: Validation | None
+) -> tuple[float, float]:
+    """A table's calls share their errors, so its accuracy scatters round their mean probability
+    more widely than independent calls would: as a beta-binomial."""
+    if not len(confidence):
+        return np.nan, np.nan
+    mean, best = float(confidence.mean()), 1 - validation.low if validation else 1.0
+    mean = np.clip(min(mean, 1 - validation.error) if validation else mean, 0.01, BEST_ACCURACY)
+    shape = np.array([mean, 1 - mean]) * (
+        CONCENTRATION_ELSEWHERE if elsewhere else CONCENTRATION_AT_HOME
+    )
+    low, high = betabinom.ppf([0.1, 0.9], len(confidence), *shape) / len(confidence)
+    return float(min(low, mean)), float(min(high, best))

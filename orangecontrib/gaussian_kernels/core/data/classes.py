@@ -133,6 +133,12 @@ def class_moments(values: np.ndarray, codes: np.ndarray, n_classes: int) -> tupl
     return means, residuals, np.sqrt(np.einsum("ij,ij->j", residuals, residuals) / freedom)
 
 
+def column_moments(values: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each gene's mean, the values' distances from it with gaps as 0, and each gene's SD."""
+    (mean,), apart, spread = class_moments(values, np.zeros(len(values), int), 1)
+    return mean, apart, spread
+
+
 def balance(codes: np.ndarray) -> np.ndarray:
     """Sample weights with mean 1 that give every class the same say."""
     sizes = np.bincount(codes)

@@ -45,6 +45,17 @@ class Folds:
         return len(self.inner)
 
 
+def dealt(classes: Classes, groups: np.ndarray | None) -> np.ndarray:
+    """Quick folds for `classes.rows`, dealt in their order; -1 for a class that lies in one."""
+    folds = np.arange(len(classes.rows))
+    if groups is not None:
+        _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+        folds = np.argsort(np.argsort(first))[group]
+    folds %= FOLDS
+    whole = [code for code, span in enumerate(classes.spans) if not np.ptp(folds[span])]
+    return np.where(np.isin(classes.codes, whole), -1, folds)
+
+
 def _by_study(classes: Classes, groups: Groups | None, studies: Studies) -> Folds | None:
     """A sample is tested if the other studies can be joined, and have its class."""
     lots = studies.codes % MOST_STUDY_FOLDS

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..constants import LEAST_PROFILE_SHARE
 from ..threads import thread_map
 from .classes import Classes, class_moments
 from .expression import Expression, as_run
-from .moments import LEAST_PROFILE_SHARE, known_mean
+from .moments import known_mean
 from .studies import Studies
 from .treatment import Treatment, spread_rows
 

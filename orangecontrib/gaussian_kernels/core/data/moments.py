@@ -2,10 +2,6 @@
 
 import numpy as np
 
-# Of a sample's variance over genes, the share that its platform's profile has. Log ratios stay
-# under 0.3; log intensities and counts of tissues pass 0.5.
-LEAST_PROFILE_SHARE = 0.4
-
 
 def known_mean(values: np.ndarray, axis: int = 0) -> np.ndarray:
     """The mean of the known values, or 0 with none."""
@@ -34,3 +30,11 @@ def row_correlations(values: np.ndarray, profile: np.ndarray) -> np.ndarray:
     (mean, spread), (their_mean, their_spread) = row_moments(values), row_moments(profile)
     products = known_mean((values - mean[:, None]) * (profile - their_mean[:, None]), axis=1)
     return products / np.maximum(spread * their_spread, 1e-300)
+
+
+def profile_share(values: np.ndarray) -> float:
+    """How much of a sample's variance over genes all samples share. Ratios have little."""
+    mean, spread = row_moments(values)
+    standard = (values - mean[:, None]) / np.maximum(spread, 1e-300)[:, None]
+    shared, count = float(np.mean(known_mean(standard) ** 2)), len(values)
+    return (count * shared - 1) / (count - 1) if count > 1 else float(np.mean(values < 0) < 0.2)

@@ -33,12 +33,15 @@ class Amounts:
         can_be_undetected = kind in ("ct", "counts", "amounts")
         values = np.where((values == 0) & can_be_undetected, np.nan, values)
         levels = np.array([usual[name] for name in names]) if usual else row_medians(values.T)
-        levels = np.nan_to_num(levels)
+        levels, gaps = np.nan_to_num(levels), np.isnan(values)
         shifts = known_mean(values - levels, axis=1)
-        failed = 2 * np.isnan(values).sum(axis=1) >= len(names)
+        # Ratios cannot show which genes are bright, so some may be too faint for any sample.
+        detected = (
+            gaps.mean(axis=0) < 0.5 if len(values) >= _FEWEST_PEERS else np.ones(len(names), bool)
+        )
+        failed = 2 * gaps[:, detected].sum(axis=1) >= detected.sum()
         if kind == "ct":
-            own = shifts + levels.mean()
-            failed |= (own < _FAINT) & ((typical == 0) | (own < typical - _FAINT / 2))
+            failed |= (shifts + levels.mean() < _FAINT) & (typical == 0)
         peers = shifts[~failed]
         failed |= shifts < (np.median(peers) if len(peers) >= _FEWEST_PEERS else 0) - _FAILED
         factors = np.where(failed, 1, 2 ** -shifts.clip(-100, 100))

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from .classes import Classes, class_moments, is_known
+from .classes import Classes, class_moments, column_moments, is_known
 from .expression import Expression
 from .treatment import ABOVE_ANY_LOG, Treatment, spread_rows
 
 MAX_STUDIES = 100
 _LINK = 2  # samples of a class by which a study ties it to its other classes
-_SMALLEST_PART, _PROBED_GENES, _PROBED_ROWS, _FEWEST_GENES = 6, 300, 200, 30
+SMALLEST_PART = 6
+_PROBED_GENES, _PROBED_ROWS, _FEWEST_GENES = 300, 200, 30
 _OTHER_KIND = 5.0  # times the high values of the next sample below; depths differ by smaller steps
 # SDs by which the typical gene differs between two platforms. Batches and cell types stay under.
 _OTHER_PLATFORM = 2.0
@@ -66,7 +67,7 @@ class Studies:
 
 def find_parts(X: Any, classes: Classes) -> Studies | None:
     """The parts of a table that was joined from raw and logged values, or from platforms."""
-    if X.shape[1] < _FEWEST_GENES or len(classes.rows) < 2 * _SMALLEST_PART:
+    if X.shape[1] < _FEWEST_GENES or len(classes.rows) < 2 * SMALLEST_PART:
         return None
     genes, rows = spread_rows(X.shape[1], _PROBED_GENES), classes.rows
     probed = spread_rows(len(rows), _PROBED_ROWS)
@@ -81,7 +82,7 @@ def find_parts(X: Any, classes: Classes) -> Studies | None:
 
 
 def _parts(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    if len(values) < 2 * _SMALLEST_PART:
+    if len(values) < 2 * SMALLEST_PART:
         return np.zeros(len(values), dtype=int)
     side = _by_kind(values)
     side = side if side.any() else _by_platform(values, codes)
@@ -98,7 +99,7 @@ def _by_kind(values: np.ndarray) -> np.ndarray:
     logged = high <= ABOVE_ANY_LOG
     some = np.nan_to_num(values[logged])
     plain = (
-        min(logged.sum(), (~logged).sum()) >= _SMALLEST_PART
+        min(logged.sum(), (~logged).sum()) >= SMALLEST_PART
         and np.median(high[~logged]) > 4 * _OTHER_KIND * np.median(high[logged])
         and high[~logged].min() > _OTHER_KIND * high[logged].max()
         and (some != np.rint(some)).any()
@@ -106,12 +107,18 @@ def _by_kind(values: np.ndarray) -> np.ndarray:
     return ~logged & plain
 
 
-def _main_axis(rows: np.ndarray) -> np.ndarray:
-    """By power iteration: an axis that stands out enough to be a platform is soon found."""
-    axis = rows[np.vecdot(rows, rows).argmax()]
+def two_sides(centred: np.ndarray, residuals: np.ndarray) -> tuple[np.ndarray, float]:
+    """Marks one side of the cleanest cut along the residuals' main axis, and gives the empty gap
+    there, in the sides' SDs."""
+    # By power iteration: an axis that stands out enough to be a platform is soon found.
+    axis = residuals[np.vecdot(residuals, residuals).argmax()]
     for _ in range(_ITERATIONS):
-        axis = rows @ (axis / max(np.abs(axis).max(), 1e-300)) @ rows
-    return axis / max(np.abs(axis).max(), 1e-300)
+        axis = residuals @ (axis / max(np.abs(axis).max(), 1e-300)) @ residuals
+    along = centred @ (axis / max(np.abs(axis).max(), 1e-300))
+    ordered, sizes = np.sort(along), np.arange(1, len(along))
+    cut = 1 + np.argmax(np.cumsum(ordered)[:-1] ** 2 / sizes / sizes[::-1])
+    spread = np.hypot(ordered[:cut].std(), ordered[cut:].std())
+    return along > ordered[cut - 1], float((ordered[cut] - ordered[cut - 1]) / max(spread, 1e-100))
 
 
 def _by_platform(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -120,15 +127,11 @@ def _by_platform(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     n_classes, none = int(codes.max()) + 1, np.zeros(len(values), dtype=bool)
     values = np.clip(Treatment.of(values).apply(values), -1e100, 1e100)
     residuals = class_moments(values, codes, n_classes)[1]
-    centred = class_moments(values, none.astype(int), 1)[1]
-    along = centred @ _main_axis(residuals)
-    # The cut that leaves least spread on its two sides.
-    ordered, sizes = np.sort(along), np.arange(1, len(along))
-    cut = np.argmax(np.cumsum(ordered)[:-1] ** 2 / sizes / sizes[::-1])
-    side = along > ordered[cut]
+    centred = column_moments(values)[1]
+    side, empty = two_sides(centred, residuals)
     cells = np.bincount(codes * 2 + side, minlength=2 * n_classes).reshape(-1, 2)
     both = cells.min(axis=1) * (cells.min(axis=1) >= _LINK)
-    if min(side.sum(), (~side).sum()) < _SMALLEST_PART or 2 * both.sum() < _SMALLEST_PART:
+    if min(side.sum(), (~side).sum()) < SMALLEST_PART or 2 * both.sum() < SMALLEST_PART:
         return none
     means, _, spread = class_moments(values, codes * 2 + side, 2 * n_classes)
     gaps = np.abs(both @ (means[::2] - means[1::2])) / both.sum()
@@ -140,9 +143,8 @@ def _by_platform(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     through_classes = (
         np.count_nonzero(both) > 1
         and typical > _MOST_GENES
-        and min(side.sum(), (~side).sum()) >= 2 * _SMALLEST_PART
+        and min(side.sum(), (~side).sum()) >= 2 * SMALLEST_PART
         and np.sum(gaps**2) > np.sum(spread**2)
-        and ordered[cut + 1] - ordered[cut]
-        > _EMPTY * np.hypot(along[side].std(), along[~side].std())
+        and empty > _EMPTY
     )
     return side & (through_classes or typical > _OTHER_PLATFORM)

@@ -16,7 +16,7 @@ MIN_GENES_FOR_DEPTH = 100
 # No log scale in use reaches this, while raw values pass it easily.
 ABOVE_ANY_LOG = 40.0
 CT_RANGE = (15.0, 40.0)  # of a typical gene's threshold cycle in qPCR
-LAST_CYCLE = 40.0
+_FIRST_CYCLE, LAST_CYCLE = 3.0, 40.0
 MOST_IN_ASSAY = 1_000  # genes of a qPCR card or a count panel
 
 
@@ -54,6 +54,8 @@ class Treatment:
             kind = recognise(X)
         if kind not in KINDS:
             raise ValueError(f"Unknown kind of values {kind!r}. Use 'auto' or one of {KINDS}.")
+        if kind == "ct" and _are_differences(_usual_values(X)):
+            return cls("delta_ct")
         if kind != "counts":
             return cls(kind)
         totals = depths(X)
@@ -149,6 +151,12 @@ def has_size_of_ct(values: np.ndarray) -> bool:
     return len(known) > 0 and bool(
         CT_RANGE[0] < np.median(known) <= CT_RANGE[1] and np.quantile(known, 0.9) <= 50
     )
+
+
+def _are_differences(values: np.ndarray) -> bool:
+    """No gene comes up in the first cycles, so these are delta Ct, where 0 is not undetected."""
+    values = values[~np.isin(values, (0, -1))]
+    return bool(len(values) and values.min() < _FIRST_CYCLE and np.median(values) < CT_RANGE[0])
 
 
 def _ends_at_a_last_cycle(values: np.ndarray) -> bool:

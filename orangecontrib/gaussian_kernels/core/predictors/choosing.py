@@ -8,6 +8,7 @@ import numpy as np
 from ..data.classes import class_moments
 from ..scoring.scores import Scores, area_distance
 from ..threads import one_blas_thread
+from .summaries import faintness
 
 MAX_GENES_PER_CLASS = 1_000
 DEFAULT_GENES_PER_CLASS = 100
@@ -123,9 +124,24 @@ def _pick(scores: Scores, pools: list[np.ndarray], size: int) -> list[np.ndarray
             )
             correlations = (leading @ residuals[index[code, best]])[places] * sides
             np.clip(correlations, repeats, 1, out=repeats)
-    rest = (np.argsort(np.where(row > 0, -gains(c), 1), stable=True) for c, row in enumerate(left))
+    rest = np.argsort(np.where(left > 0, -_carrying(scores, genes[index]), 1), axis=1, stable=True)
     orders = (np.r_[first, then].astype(int) for first, then in zip(picks, rest, strict=True))
     return [pool[row[: min(size, len(pool))]] for pool, row in zip(pools, orders, strict=True)]
+
+
+def _carrying(scores: Scores, genes: np.ndarray) -> np.ndarray:
+    """How far each class's candidates set it apart on another platform, where large differences
+    in bright genes last best."""
+    classes = np.arange(len(genes))
+    own, within, means = (genes, classes[:, None]), scores.spread[genes, 0], scores.class_means
+    gaps = np.abs(means[genes] - means[own][:, :, None])
+    gaps[classes, :, classes] = np.inf
+    from_rest = np.abs(means[own] - scores.level[genes]) * len(genes) / (len(genes) - 1)
+    score = np.nan_to_num(scores.decisive[own])
+    unbatched = np.minimum(score / np.maximum(np.nan_to_num(scores.plain[own]), 1e-9), 1)
+    by_means = unbatched * (from_rest + gaps.min(axis=2)) / 2
+    noise = (within + 3 * scores.usual_spread) * faintness(means.max(axis=1))[genes]
+    return np.maximum(by_means, area_distance(score) * within / 2) / (noise + 1e-300)
 
 
 def _separations(scores: Scores, genes: np.ndarray, index: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..data.treatment import KINDS, Treatment
 from ..scoring.curves import Curves
-from . import version_1
+from . import earlier_versions
 from .fields import LARGEST, annotations, counts, get, number, numbers, require
+from .fingerprints import Fingerprints
 from .predictor import ELECTIONS, Gene, Predictor, Twins, Validation
-from .record import STABLE, Calibration, Landmarks, Rehearsal, Samples, Training
-from .signatures import Signatures
+from .record import STABLE, Calibration, HeldOut, Landmarks, Samples, Training
 from .storage import FORMAT, SCORE_STEPS, VERSION, checksum
 from .summaries import FIRST_MEAN, MOST_AXES, Summaries
 
@@ -30,7 +30,7 @@ def decode(text: str) -> list[Predictor]:
     if isinstance(version, int) and version > VERSION:
         raise ValueError(f"The file has format version {version}. Update the add-on to open it.")
     try:
-        require(version in (1, VERSION), "version")
+        require(version in (1, 2, VERSION), "version")
         predictors = from_document(document)
         if document["checksum"] != checksum(document):
             raise ValueError("it was changed after it was saved")
@@ -42,8 +42,10 @@ def decode(text: str) -> list[Predictor]:
 
 
 def from_document(document: dict[str, Any]) -> list[Predictor]:
-    if document["version"] == 1:
-        document = version_1.migrated(document)
+    if (version := document["version"]) == 1:
+        document = earlier_versions.from_version_1(document)
+    if version <= 2:
+        document = earlier_versions.from_version_2(document)
     trainings = [_training(item) for item in get(document, "trainings", list)]
     validation = document["validation"] and _validation(document["validation"])
     return [_predictor(item, trainings, validation) for item in get(document, "predictors", list)]
@@ -83,10 +85,10 @@ def _training(item: Any) -> tuple[Training, list[Gene]]:
     require(len(colors) == len(labels) and well_formed, "colors")
     sizes = counts(item, "sizes", len(labels))
     require(sizes.min() > 0, "sizes")
-    rehearsal = Rehearsal(
-        *(number(item["rehearsal"], key) for key in ("carry", "noise", "likeness"))
+    held_out = HeldOut(
+        *(number(item["held_out"], key) for key in ("shrinkage", "inflation", "ridge"))
     )
-    require(min(rehearsal.carry, rehearsal.noise, rehearsal.likeness) > 0, "rehearsal")
+    require(min(held_out.shrinkage, held_out.inflation, held_out.ridge) > 0, "held_out")
     training = Training(
         get(item, "id", str),
         get(item, "edition", str),
@@ -98,8 +100,8 @@ def _training(item: Any) -> tuple[Training, list[Gene]]:
         int(counts(item, "n_genes")),
         _treatment(item["treatment"]),
         _landmarks(item["landmarks"], len(labels), number(item, "usual_spread")),
-        rehearsal,
-        _signatures(item["signatures"]),
+        held_out,
+        _fingerprints(item["fingerprints"]),
         None if item["samples"] is None else _samples(item["samples"], len(labels)),
         None if item["calibration"] is None else _calibration(item["calibration"]),
     )
@@ -124,17 +126,17 @@ def _landmarks(item: Any, n_classes: int, usual: float) -> Landmarks:
     roles, table = counts(item, "roles", len(names)), numbers(item, "summaries", len(names), -1)
     require(np.all(roles < 2 * STABLE), "roles")
     require(usual >= 0 and 0 <= table.shape[1] - FIRST_MEAN - n_classes <= MOST_AXES, "summaries")
-    known, placing = tuple(annotations(item, len(names))), numbers(item, "placing", 2, 3)
-    return Landmarks(names, known, roles, Summaries(table, n_classes, usual), placing)
+    known, quality = tuple(annotations(item, len(names))), numbers(item, "quality", 2, 3)
+    return Landmarks(names, known, roles, Summaries(table, n_classes, usual), quality)
 
 
-def _signatures(item: Any) -> Signatures:
+def _fingerprints(item: Any) -> Fingerprints:
     genes = tuple(get(item, "genes", list, str))
     centre, unit = (numbers(item, key, len(genes)) for key in ("centre", "unit"))
     require(np.all(unit > 0), "unit")
     marks = numbers(item, "marks", -1, -1)
     require(marks.shape[1] in (2, 6), "marks")
-    return Signatures(genes, centre, unit, marks)
+    return Fingerprints(genes, centre, unit, marks)
 
 
 def _samples(item: Any, n_classes: int) -> Samples:

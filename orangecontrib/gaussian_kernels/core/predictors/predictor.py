@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..constants import MODEL
 from ..data.classes import Label
 from ..scoring.curves import Curves
 from .record import Training
@@ -93,12 +94,19 @@ def summaries_of(genes: Sequence[Gene], training: Training) -> Summaries:
 
 
 def panel_id(predictors: Iterable[Predictor]) -> str:
-    """Changes with anything that can change a call; names and order cannot."""
+    """Changes with the data, genes, curves and election; names and order do not count."""
     parts = sorted(
         repr((p.training.id, p.code, p.election, sorted(g.key for g in p.genes)))
         for p in predictors
     )
     return hashlib.sha1(repr(parts).encode(), usedforsecurity=False).hexdigest()[:16]
+
+
+def fingerprint(predictors: Sequence[Predictor]) -> str:
+    """Changes with the predictors, with their trainings' records, and with the model."""
+    records = sorted({repr((p.training.key, p.training.held_out)) for p in predictors})
+    text = repr((MODEL, panel_id(predictors), records))
+    return hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest()[:16]
 
 
 def validation_of(predictors: Sequence[Predictor]) -> Validation | None:

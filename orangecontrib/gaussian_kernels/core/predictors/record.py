@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
+from ..constants import ENOUGH_FOR_PROFILE
 from ..data.classes import RELIABLE_CLASS_SIZE, Label
 from ..data.treatment import Treatment
-from .signatures import Signatures
+from .fingerprints import Fingerprints
 from .summaries import Summaries
 
 # What a landmark is kept for; one gene can serve several ends.
@@ -19,22 +20,20 @@ MARKER = 4  # sets classes apart: shows a new cohort's class mix
 STABLE = 8  # bright, and alike in all samples: can show an assay's amount of RNA
 
 REFERENCE_GENES = 5
-# Fewer genes than this show no profile, and need not even share their units.
-ENOUGH_FOR_PROFILE = 30
-LEAST_CARRY = 0.01
+LEAST_SHRINKAGE = 0.01
 _BRIGHT = 0.75  # the quantile of levels from which a gene is well expressed
 _WILD = 4.0  # SDs; a few genes beyond this say nothing of scale
 
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
-    """Genes that never vote, but show how new data compare with the training's."""
+    """Genes that show how new data compare with the training's. Only those in a predictor vote."""
 
     genes: tuple[str, ...]
     annotations: tuple[Mapping[str, str], ...]
     roles: np.ndarray
     summaries: Summaries
-    placing: np.ndarray  # see `usual_placing`
+    quality: np.ndarray  # see `usual_quality`
 
 
 @dataclass(frozen=True)
@@ -48,12 +47,12 @@ class Calibration:
 
 
 @dataclass(frozen=True)
-class Rehearsal:
-    """How a panel did on held-out samples, over what its own training samples promised."""
+class HeldOut:
+    """What cross-validation within the training showed, beside what its own samples promised."""
 
-    carry: float = 1.0  # the distance between classes
-    noise: float = 1.0  # the variance within them
-    likeness: float = 1.0  # the same distance over all landmarks, most of which mark no class
+    shrinkage: float = 1.0  # of the distance between classes
+    inflation: float = 1.0  # of the variance within them
+    ridge: float = 3.0  # versions 1 and 2 of the file chose none, and get this one
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +75,8 @@ class Training:
     n_genes: int
     treatment: Treatment
     landmarks: Landmarks
-    rehearsal: Rehearsal
-    signatures: Signatures
+    held_out: HeldOut
+    fingerprints: Fingerprints
     samples: Samples | None = None
     calibration: Calibration | None = None
 
@@ -97,7 +96,7 @@ class Training:
             return {}
         chosen = np.flatnonzero(landmarks.roles & STABLE)
         if not len(chosen) and not self.calibration:  # version 1 chose none
-            chosen = steadiest(genes.level, genes.spread, genes.effects.std(axis=1), genes.zeros)
+            chosen = steadiest(genes.level, genes.spread, genes.between, genes.zeros)
         return {landmarks.genes[gene]: landmarks.annotations[gene] for gene in chosen}
 
     def unreliable(self, code: int) -> bool:
@@ -130,7 +129,7 @@ def profile_genes(roles: np.ndarray) -> np.ndarray:
     return background if len(background) >= ENOUGH_FOR_PROFILE else np.arange(len(roles))
 
 
-def placing(values: np.ndarray, genes: Summaries) -> np.ndarray:
+def quality(values: np.ndarray, genes: Summaries) -> np.ndarray:
     """samples x 3: how far each is shifted, stretched and scattered from the profile."""
     gaps = np.isnan(values)
     unit = np.sqrt(np.mean(genes.reach**2))
@@ -150,7 +149,7 @@ def placing(values: np.ndarray, genes: Summaries) -> np.ndarray:
     return np.column_stack([mean - usual_mean, stretch, scatter])
 
 
-def usual_placing(values: np.ndarray, genes: Summaries) -> np.ndarray:
-    """2 x 3: the middle and SD of the training samples' `placing`, a few odd ones aside."""
-    low, high = np.quantile(placing(values, genes), [0.05, 0.95], axis=0)
+def usual_quality(values: np.ndarray, genes: Summaries) -> np.ndarray:
+    """2 x 3: the middle and SD of the training samples' `quality`, a few odd ones aside."""
+    low, high = np.quantile(quality(values, genes), [0.05, 0.95], axis=0)
     return np.array([(low + high) / 2, (high - low) / 3.29])

@@ -17,7 +17,7 @@ from .fields import packed
 from .predictor import Gene, Predictor, Validation
 from .record import Training
 
-FORMAT, VERSION = "gaussian-kernels-predictors", 2
+FORMAT, VERSION = "gaussian-kernels-predictors", 3
 MAX_BYTES = 1_000_000_000
 SCORE_STEPS = 10_000
 
@@ -110,7 +110,7 @@ def _predictor(
 
 
 def _training(training: Training, genes: Sequence[Gene]) -> dict[str, Any]:
-    landmarks, signatures, samples = training.landmarks, training.signatures, training.samples
+    landmarks, fingerprints, samples = training.landmarks, training.fingerprints, training.samples
     return {
         "id": training.id,
         "edition": training.edition,
@@ -121,7 +121,7 @@ def _training(training: Training, genes: Sequence[Gene]) -> dict[str, Any]:
         "sizes": list(training.sizes),
         "n_genes": training.n_genes,
         "treatment": asdict(training.treatment),
-        "rehearsal": asdict(training.rehearsal),
+        "held_out": asdict(training.held_out),
         "calibration": training.calibration and asdict(training.calibration),
         "usual_spread": landmarks.summaries.usual,
         "genes": _genes(genes),
@@ -130,13 +130,13 @@ def _training(training: Training, genes: Sequence[Gene]) -> dict[str, Any]:
             "annotations": [dict(known) for known in landmarks.annotations],
             "roles": packed(landmarks.roles),
             "summaries": packed(landmarks.summaries.table),
-            "placing": landmarks.placing.tolist(),
+            "quality": landmarks.quality.tolist(),
         },
-        "signatures": {
-            "genes": list(signatures.genes),
-            "centre": packed(signatures.centre),
-            "unit": packed(signatures.unit),
-            "marks": packed(signatures.marks),
+        "fingerprints": {
+            "genes": list(fingerprints.genes),
+            "centre": packed(fingerprints.centre),
+            "unit": packed(fingerprints.unit),
+            "marks": packed(fingerprints.marks),
         },
         "samples": samples
         and {

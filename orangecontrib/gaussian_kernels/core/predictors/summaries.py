@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import eigh
 
+from ..constants import BEYOND, FAINTNESS, LEAST_CREDIT, LEAST_PROFILE_SHARE, LUCK
 from ..data.classes import class_moments
-from ..data.moments import LEAST_PROFILE_SHARE
 
 MOST_AXES = 20
 _SPREAD, _ZEROS, _DRIFT, FIRST_MEAN = range(4)  # columns
@@ -50,6 +50,10 @@ class Summaries:
     def like(self, table: np.ndarray) -> "Summaries":
         """Other genes of the same study."""
         return Summaries(table, self.n_classes, self.usual)
+
+    def of_classes(self, codes: list[int]) -> "Summaries":
+        table = np.hstack([self.table[:, :FIRST_MEAN], self.means[:, codes], self.axes])
+        return Summaries(table, len(codes), self.usual)
 
     def with_drift(self, drift: np.ndarray) -> "Summaries":
         table = self.table.copy()
@@ -99,18 +103,56 @@ class Summaries:
         return self.means - self.level[:, None]
 
     @cached_property
+    def between(self) -> np.ndarray:
+        """The SD of the class means."""
+        return self.effects.std(axis=1)
+
+    @cached_property
     def noise(self) -> np.ndarray:
-        return moderated(self.spread, self.usual, self.effects.std(axis=1))
+        return moderated(self.spread, self.usual, self.between)
+
+    @cached_property
+    def noise_elsewhere(self) -> np.ndarray:
+        return self.noise * faintness(self.means.max(axis=1))
+
+    def offsets(self, batch_sd: float) -> np.ndarray:
+        """Each gene's SD of platform offsets. Several training studies show which drift most."""
+        usual = np.mean(self.drift**2)
+        return batch_sd * np.sqrt((1 + (self.drift**2 / usual if usual else 1)) / 2)
+
+    def credited_noise(self, sizes: np.ndarray) -> np.ndarray:
+        """By this, a gene counts by the share of its class difference that lies beyond luck."""
+        errors = np.sqrt((1 - 1 / len(sizes)) / sizes)
+        sureness = np.abs(self.effects / errors).max(axis=1) / self.noise
+        credit = np.maximum(1 - LUCK / np.maximum(sureness, 1e-12), LEAST_CREDIT)
+        return self.noise / np.sqrt(credit / credit.max())
+
+    def weights(self, sizes: np.ndarray, ridge: float) -> np.ndarray:
+        """On the training platform."""
+        noise = self.credited_noise(sizes)
+        return ridge_weights(self.effects, noise, self.axes / noise[:, None], ridge)
+
+    def bounds(self, noise: np.ndarray) -> np.ndarray:
+        """2 x genes: the distances from the level within which a value counts."""
+        return np.array([self.effects.min(axis=1), self.effects.max(axis=1)]) + np.outer(
+            [-BEYOND, BEYOND], noise
+        )
+
+    def covariance(self, weights: np.ndarray) -> np.ndarray:
+        """Of the weighted sums within a class."""
+        along = self.axes.T @ weights
+        private = np.maximum(self.spread**2 - np.vecdot(self.axes, self.axes), self.noise**2 / 4)
+        return along.T @ along + (weights.T * private) @ weights
 
     @cached_property
     def total(self) -> np.ndarray:
         """The SD over equal classes, as measured."""
-        return np.sqrt(self.spread**2 + self.effects.var(axis=1))
+        return np.hypot(self.spread, self.between)
 
     @cached_property
     def reach(self) -> np.ndarray:
         """The same with the moderated SD, which is never 0."""
-        return np.sqrt(self.noise**2 + self.effects.var(axis=1))
+        return np.hypot(self.noise, self.between)
 
     @cached_property
     def profile_share(self) -> float:
@@ -120,6 +162,24 @@ class Summaries:
     @property
     def has_profile(self) -> bool:
         return self.profile_share > LEAST_PROFILE_SHARE
+
+
+def ridge_weights(
+    effects: np.ndarray, noise: np.ndarray, nuisance: np.ndarray, ridge: float
+) -> np.ndarray:
+    """genes x classes: a discriminant that avoids the columns of `nuisance`, which are in SDs.
+
+    It is (ridge I + N N')^-1 effects by Woodbury's identity, scaled to give a class's mean 1.
+    """
+    signal = effects / noise[:, None]
+    inner = nuisance.T @ nuisance + ridge * np.eye(nuisance.shape[1])
+    weights = (signal - nuisance @ np.linalg.solve(inner, nuisance.T @ signal)) / noise[:, None]
+    return weights / max(np.sum(weights * effects) / effects.shape[1], 1e-12)
+
+
+def faintness(levels: np.ndarray) -> np.ndarray:
+    """How many times noisier each gene is on another platform: faint ones carry over worse."""
+    return 1 + FAINTNESS * (1 - np.searchsorted(np.sort(levels), levels, "right") / len(levels))
 
 
 def moderated(spread: np.ndarray, usual: float, between: np.ndarray) -> np.ndarray:

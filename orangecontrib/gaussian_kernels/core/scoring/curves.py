@@ -1,6 +1,5 @@
 """A gene's curves, one a class, and their heights at given values."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,6 +36,12 @@ class Curves:
     def ends(self) -> tuple[float, float]:
         return self.centres.min(), self.centres.max()
 
+    def of_classes(self, codes: list[int]) -> "Curves":
+        kept = np.isin(self.codes, codes)
+        return Curves(
+            self.width, self.centres[kept], self.counts[kept], self.lengths[codes], self.merged
+        )
+
     def log_heights(self, values: np.ndarray, widening: float = 0.0) -> np.ndarray:
         """values x classes. `widening` is the SD of an unknown shift of the values."""
         width = np.hypot(self.width, widening)
@@ -68,7 +73,14 @@ class Curves:
         if not self.merged:
             return self.log_heights(values, widening), np.arange(len(values))
         step = self.width / LOOKUPS_PER_WIDTH
-        points, index = np.unique(np.rint(values / step), return_inverse=True)
+        steps = np.rint(values / step)
+        if len(steps) and np.ptp(steps) < len(steps):  # quicker than sorting
+            points, index = (
+                np.arange(steps.min(), steps.max() + 1),
+                (steps - steps.min()).astype(int),
+            )
+        else:
+            points, index = np.unique_inverse(steps)
         return self.log_heights(points * step, widening), index
 
     def heights(self, values: np.ndarray) -> np.ndarray:
@@ -81,27 +93,6 @@ class Curves:
         grid = np.linspace(low, high, max(int((high - low) / self.width * 8), 200))
         heights = np.exp(self.log_heights(grid))
         return grid, heights, two_tallest(heights.T)[1]
-
-
-def log_heights_at(curves: Sequence[Curves], values: np.ndarray) -> np.ndarray:
-    """genes x classes: what `read` gives for one value of each gene, without a loop over them."""
-    widths, sizes = np.array([one.width for one in curves]), [len(one.centres) for one in curves]
-    if curves[0].merged:
-        values = np.rint(values / (widths / LOOKUPS_PER_WIDTH)) * (widths / LOOKUPS_PER_WIDTH)
-    origins, units = np.array([one.centres[0] for one in curves]), widths * np.sqrt(2)
-    points = np.clip((values - origins) / units, -1e7, 1e7)
-    centres = np.concatenate([one.centres for one in curves])
-    centres = (centres - np.repeat(origins, sizes)) / np.repeat(units, sizes)
-    kernels = np.square(np.repeat(points, sizes) - centres)
-    nearest = np.minimum.reduceat(kernels, np.cumsum(sizes) - sizes)
-    kernels = np.exp(np.maximum(np.repeat(nearest, sizes) - kernels, -700))
-    counts, lengths = (
-        np.concatenate(x) for x in zip(*((c.counts, c.lengths) for c in curves), strict=True)
-    )
-    starts = np.cumsum(lengths) - lengths
-    sums = np.add.reduceat(kernels * counts, starts) / np.add.reduceat(counts, starts)
-    logs = np.log(np.maximum(sums, 1e-300)).reshape(len(curves), -1)
-    return logs - (nearest + np.log(widths * np.sqrt(2 * np.pi)))[:, None]
 
 
 def fit_curves(values: np.ndarray, classes: Classes, width: Width) -> list[Curves]:

@@ -36,9 +36,14 @@ class Scores:
     adjusted: np.ndarray | None  # with the covariates' effects taken out
     means: np.ndarray  # class means in widths, from the gene's lowest value
     spread: np.ndarray  # genes x 2: SD within classes and overall, in the data's units
-    level: np.ndarray  # genes: the mean of the class means
+    class_means: np.ndarray  # in the data's units
     pattern: np.ndarray | None  # indices into PATTERNS
     rival: np.ndarray | None  # class codes
+
+    @cached_property
+    def level(self) -> np.ndarray:
+        """genes: the mean of the class means."""
+        return self.class_means.mean(axis=1)
 
     @cached_property
     def usual_spread(self) -> float:
@@ -141,7 +146,7 @@ def score(
         np.empty(shape) if adjust else None,
         np.empty(shape),
         np.empty((shape[0], 2)),
-        np.empty(shape[0]),
+        np.empty(shape),
         np.empty(shape, np.uint8) if describe else None,
         np.empty(shape, np.uint8) if describe else None,
     )
@@ -160,7 +165,14 @@ def score(
             block = DenseBlock(values, classes)
         found = _areas(block, width, classes.sizes, describe)
         for table, part in zip(
-            (scores.plain, scores.means, scores.spread, scores.level, scores.pattern, scores.rival),
+            (
+                scores.plain,
+                scores.means,
+                scores.spread,
+                scores.class_means,
+                scores.pattern,
+                scores.rival,
+            ),
             found,
             strict=True,
         ):
@@ -174,7 +186,7 @@ def score(
 def _areas(
     block: Block, width: Width, sizes: np.ndarray, describe: bool = False
 ) -> tuple[np.ndarray, ...]:
-    """Scores, means, spreads, levels, patterns and rivals, with genes last."""
+    """Scores, means, spreads, class means, patterns and rivals, with genes last."""
     widths = width.relative(block)
     counts = np.maximum(block.counts, 1)
     means = block.sums / counts
@@ -192,8 +204,14 @@ def _areas(
         own[:] = own.mean(axis=0)
     own[:, block.span == 0] = 0
     own[:, (2 * block.counts < sizes[:, None]).any(axis=0)] = np.nan
-    level = block.low + means.mean(axis=0) * block.span
-    return np.minimum(own, 1), means / widths, spread, level, pattern, rival
+    return (
+        np.minimum(own, 1),
+        means / widths,
+        spread,
+        block.low + means * block.span,
+        pattern,
+        rival,
+    )
 
 
 def _sparse_reader(study: Study) -> Callable[[slice], Block]:

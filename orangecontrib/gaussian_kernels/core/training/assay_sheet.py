@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..calling.evidence import fit_rule
-from ..calling.panel import panels_of
 from ..predictors.choosing import stand_ins
+from ..predictors.panel import panels_of
 from ..predictors.predictor import Predictor, summaries_of
 from ..scoring.chance import chance
 from ..scoring.scores import area_distance
@@ -44,8 +43,8 @@ def assay_sheet(
     for number, panel in enumerate(panels):
         training = panel.training
         genes = summaries_of(panel.genes, training)
-        rule = fit_rule(genes, training.sizes)
-        strengths = np.abs(rule.weights * rule.effects)
+        weights = genes.weights(np.array(training.sizes), training.held_out.ridge)
+        strengths = np.abs(weights * genes.effects)
         trainer = next((t for t in trainers if t.training.id == training.id), None)
         span = stage(progress, number / len(panels), (number + 1) / len(panels))
         rates = chance(trainer.scores, progress=span).rates if trainer else None

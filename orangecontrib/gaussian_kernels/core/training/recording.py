@@ -1,4 +1,4 @@
-"""Make a study's record: its landmarks, their summaries and its rehearsal."""
+"""Make a study's record: its landmarks, their summaries and its trial on held-out samples."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from ..constants import ENOUGH_FOR_PROFILE
 from ..data.classes import class_moments
+from ..predictors.fingerprints import FINGERPRINT_GENES, MOST_FINGERPRINTS, Fingerprints
 from ..predictors.record import (
     BACKGROUND,
-    ENOUGH_FOR_PROFILE,
     MARKER,
     STABLE,
     VARIABLE,
@@ -19,14 +20,13 @@ from ..predictors.record import (
     edition_of,
     profile_genes,
     steadiest,
-    usual_placing,
+    usual_quality,
 )
-from ..predictors.signatures import MOST_SIGNATURES, SIGNATURE_GENES, Signatures
 from ..predictors.summaries import Summaries, shared_axes
 from ..scoring.scores import Scores
 from ..scoring.study import Study
 from ..threads import Progress, one_blas_thread, side_by_side, thread_map
-from .rehearsal import markers, merits, rehearse
+from .held_out import cross_validated, markers, merits
 
 _BACKGROUND_GENES, _VARIABLE_GENES, _MARKER_GENES, _MARKERS_PER_CLASS = 300, 400, 600, 100
 _LONGEST_IDENTIFIER = 30
@@ -99,8 +99,7 @@ def _record(
     by_spread = by_lot[np.argsort(-spread[by_lot, 1].astype(np.float32), kind="stable")]
     roles[by_lot[:_BACKGROUND_GENES]] |= BACKGROUND
     roles[by_spread[:_VARIABLE_GENES]] |= VARIABLE
-    blind = np.flatnonzero(roles & (BACKGROUND | VARIABLE)), per_class
-    rehearsal = rehearse(standard, sampled, groups, float(bool(usual)), blind, progress)
+    held_out = cross_validated(standard, sampled, groups, float(bool(usual)), progress)
     roles[by_lot[_stable(scores, usable[by_lot])]] |= STABLE
     chosen = by_spread[roles[by_spread] > 0]
     genes, roles = usable[chosen], roles[chosen]
@@ -117,9 +116,11 @@ def _record(
         tuple(_identifiers(study, gene) for gene in genes),
         roles,
         summaries,
-        usual_placing(values[:, profile], summaries[profile]),
+        usual_quality(values[:, profile], summaries[profile]),
     )
-    signed = study.data.unaligned.values(classes.rows[:MOST_SIGNATURES], genes[:SIGNATURE_GENES])
+    signed = study.data.unaligned.values(
+        classes.rows[:MOST_FINGERPRINTS], genes[:FINGERPRINT_GENES]
+    )
     kept = classes.rows[np.sort(summarise.sampled)]
     annotations = {key: [str(texts[row]) for row in kept] for key, texts in notes.samples.items()}
     training = Training(
@@ -133,8 +134,8 @@ def _record(
         study.data.shape[1],
         study.treatment,
         landmarks,
-        rehearsal,
-        Signatures.of(names[:SIGNATURE_GENES], signed, classes.codes[:MOST_SIGNATURES]),
+        held_out,
+        Fingerprints.of(names[:FINGERPRINT_GENES], signed, classes.codes[:MOST_FINGERPRINTS]),
         Samples(sampled.codes, annotations),
     )
     return training, summarise

@@ -17,7 +17,6 @@ from ..scoring.study import Study
 from ..scoring.widths import Width
 from ..threads import Progress, no_progress, thread_map
 from ..training.trainer import Trainer
-from .held_out import at_every_size, batches
 from .panel_size import (
     SHUFFLES,
     SIZES,
@@ -27,6 +26,7 @@ from .panel_size import (
     balanced_error,
     simplest,
 )
+from .sizes import at_every_size, batches
 
 
 @dataclass(eq=False)

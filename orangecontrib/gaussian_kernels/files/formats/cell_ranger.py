@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.io import mminfo, mmread
 
-from ...phrases import counted
+from ...text.phrases import counted
 from .. import limits
 from ..errors import explained
 from ..matrix import Matrix

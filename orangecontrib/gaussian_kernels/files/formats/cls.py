@@ -2,7 +2,7 @@
 
 import re
 
-from ...phrases import listed
+from ...text.phrases import listed
 from ..matrix import Remarks
 
 

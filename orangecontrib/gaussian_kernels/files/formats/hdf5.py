@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from ...phrases import listed
+from ...text.phrases import listed
 from .. import limits
 from ..layout import orientation
 from ..matrix import Annotations, Matrix, Options, Pick, annotate

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.threads import Progress
-from ...phrases import counted
+from ...text.phrases import counted
 from .. import limits
 from .. import vocabulary as words
 from ..grid import Grid

@@ -3,7 +3,7 @@
 from Orange.data import Table
 from Orange.data.io import TabReader
 
-from ...tables import annotation_variables, gene_columns, sample_names, texts
+from ...tables.reading import annotation_variables, gene_columns, sample_names, texts
 from ..grid import Grid
 from ..matrix import Matrix, annotate
 from ..source import Source

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ...core.threads import Progress
-from ...phrases import listed
+from ...text.phrases import listed
 from .. import vocabulary as words
 from ..grid import Grid
 from ..layout import orientation, roles

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...core.threads import Progress, no_progress
-from ...phrases import listed
+from ...text.phrases import listed
 from ..grid import Grid
 from ..joining import side_by_side
 from ..matrix import Annotations, Matrix, Options, Pick, Remarks, annotate

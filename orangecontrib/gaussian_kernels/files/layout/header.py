@@ -1,6 +1,6 @@
 """Find the column names among titles, comments and footnotes."""
 
-from ...phrases import listed, shorten
+from ...text.phrases import listed, shorten
 from ..grid import Grid
 from ..matrix import Remarks
 from ..vocabulary import NUMBER_LIKE, is_heading

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.threads import Progress
-from ...phrases import shorten
+from ...text.phrases import shorten
 from ..grid import Grid
 from ..matrix import Remarks
 from ..vocabulary import MISSING_TEXT, NUMBER_LIKE, UNDETECTED

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...phrases import listed
+from ...text.phrases import listed
 from .. import vocabulary as words
 from ..grid import Grid
 from ..matrix import ANNOTATION, VALUES, Remarks

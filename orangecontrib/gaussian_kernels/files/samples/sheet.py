@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...core.data.classes import class_key
 from ...core.threads import Progress, no_progress
-from ...phrases import counted, listed
+from ...text.phrases import counted, listed
 from .. import limits
 from .. import vocabulary as words
 from ..errors import explained

@@ -12,7 +12,7 @@ from AnyQt.QtWidgets import QToolTip
 from Orange.widgets.visualize.utils.plotutils import AxisItem, GraphicsView
 
 from ...core import Predictor
-from ...phrases import brief
+from ...text.phrases import brief
 from .colors import PINK, shade
 from .drawings import Drawing, Sheet, drawing_of
 from .markup import as_tip

@@ -16,6 +16,7 @@ from AnyQt.QtWidgets import (
     QLineEdit,
     QListWidget,
     QListWidgetItem,
+    QMenu,
     QPushButton,
     QSplitter,
     QVBoxLayout,
@@ -62,6 +63,29 @@ class Choice(QComboBox):
         setattr(self._widget, self._setting, key)
         self.show_setting()
         self._changed()
+
+
+class MultiChoice(QPushButton):
+    """A menu of ticks. `changed` gets the options that are not ticked."""
+
+    def __init__(self, noun: str, changed: Callable[[list[str]], None]) -> None:
+        super().__init__(autoDefault=False)
+        self._noun = noun
+        self.setMenu(QMenu(self))
+        self.menu().triggered.connect(
+            lambda: changed([a.data() for a in self.menu().actions() if not a.isChecked()])
+        )
+
+    def offer(self, options: Sequence[str], ticked: Collection[str]) -> None:
+        if list(options) != [action.data() for action in self.menu().actions()]:
+            self.menu().clear()
+            for option in options:
+                self.menu().addAction(option.replace("&", "&&")).setData(option)
+        for action in self.menu().actions():
+            action.setCheckable(True)
+            action.setChecked(action.data() in ticked)
+        count = "All" if len(ticked) == len(options) else f"{len(ticked)} of {len(options)}"
+        self.setText(f"{count} {self._noun}")
 
 
 class CheckList(QListWidget):

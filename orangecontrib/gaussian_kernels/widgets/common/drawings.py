@@ -9,8 +9,8 @@ import numpy as np
 from ...core import Predictor, Study, Width
 from ...core.predictors.record import Training
 from ...core.scoring.curves import Curves, fit_curves
-from ...findings import units
-from ...phrases import shorten
+from ...text.findings import units
+from ...text.phrases import shorten
 from .colors import filled
 
 MOST_CHARTS = 12

@@ -5,7 +5,7 @@ from Orange.data import DiscreteVariable, Domain, Table
 from Orange.evaluation import Results
 
 from ...learner import GaussianKernelsLearner
-from ...tables import free_names
+from ...tables.reading import free_names
 
 
 def evaluation_results(

@@ -8,7 +8,7 @@ from typing import Any
 from orangewidget.utils.signals import PartialSummary, summarize
 
 from ...core import Predictor, PredictorSet, Trainer
-from ...phrases import counted
+from ...text.phrases import counted
 
 SHARED = "#"  # in an origin: what follows only tells widgets of one origin apart
 

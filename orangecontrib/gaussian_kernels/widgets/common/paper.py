@@ -13,9 +13,9 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ...about import SOFTWARE
 from ...core.predictors.storage import write
-from ...phrases import abridged
+from ...text.about import SOFTWARE
+from ...text.phrases import abridged
 
 type Draw = Callable[[], Figure]
 

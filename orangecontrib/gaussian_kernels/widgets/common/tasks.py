@@ -6,7 +6,7 @@ from typing import Any
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin
 from Orange.widgets.widget import Msg, OWWidget
 
-from ...phrases import listed
+from ...text.phrases import listed
 from .controls import button
 from .markup import as_message
 from .saving import SavingWidget

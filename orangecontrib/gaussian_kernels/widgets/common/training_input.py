@@ -13,8 +13,8 @@ from orangecanvas.scheme.signalmanager import SignalManager
 from ...core import Predictor, Trainer
 from ...core.data.classes import MIN_CLASS_SIZE, RELIABLE_CLASS_SIZE
 from ...core.threads import Progress
-from ...joining import joined_samples, joined_table
-from ...tables import Design, groupings
+from ...tables.joining import joined_samples, joined_table
+from ...tables.reading import Design, groupings
 from .controls import Choice
 from .offer import SHARED, Offer
 from .tasks import WorkingWidget

@@ -4,8 +4,8 @@ import numpy as np
 
 from ...core import Study, Width, recognise
 from ...core.data.classes import RELIABLE_CLASS_SIZE
-from ...findings import treatment_sentence
-from ...phrases import counted, listed
+from ...text.findings import treatment_sentence
+from ...text.phrases import counted, listed
 
 ELECTION_CHOICES = {"weighted": "Weighted", "votes": "One gene, one vote"}
 TREATMENT_CHOICES = {

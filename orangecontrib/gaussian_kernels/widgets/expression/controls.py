@@ -9,7 +9,7 @@ from Orange.widgets import gui
 from ...core.data.treatment import MOST_IN_ASSAY
 from ...datasets import EXAMPLES
 from ...files.matrix import Matrix, Pick
-from ...phrases import listed, shorten
+from ...text.phrases import listed, shorten
 from ..common.controls import button, form, hint, split_genes
 from ..common.wording import TREATMENT_CHOICES
 from .chooser import FileChooser, GeoChooser, fill, short_combo

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from Orange.data import Table
 
-from ... import gene_ids
 from ...core import Treatment
 from ...core.data.treatment import MOST_IN_ASSAY, has_size_of_ct
 from ...core.threads import Progress, stage
@@ -17,9 +16,10 @@ from ...files.matrix import Matrix, Options, Remarks
 from ...files.opening import read_matrix
 from ...files.spread import Spread, spread_of
 from ...files.table import Reading, assemble
-from ...phrases import counted, listed
-from ...tables import sample_names, treatment_of
-from ...treating import treated_table
+from ...tables import gene_ids
+from ...tables.reading import sample_names, treatment_of
+from ...tables.treating import treated_table
+from ...text.phrases import counted, listed
 from ..common.side_task import progress_of
 from .places import file_of, is_own
 

@@ -7,7 +7,7 @@ from AnyQt.QtGui import QColor, QCursor
 from AnyQt.QtWidgets import QMenu, QTableView
 
 from ...files.matrix import ANNOTATION, NAMES, VALUES, Glimpse
-from ...phrases import shorten
+from ...text.phrases import shorten
 from ..common.colors import GREEN, GREY, shade
 
 TITLES = {VALUES: "Expression", ANNOTATION: "Annotation", NAMES: "Names"}

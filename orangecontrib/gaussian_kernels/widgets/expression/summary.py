@@ -5,9 +5,9 @@ from html import escape
 import numpy as np
 from Orange.data import Table
 
-from ...findings import treatment_sentence
-from ...phrases import counted, shorten
-from ...tables import class_colors
+from ...tables.reading import class_colors
+from ...text.findings import treatment_sentence
+from ...text.phrases import counted, shorten
 from .loading import Loaded
 
 MAX_CLASSES = 20

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...core import Predictor
-from ...phrases import abridged, brief
+from ...text.phrases import abridged, brief
 from ..common.colors import PINK
 from ..common.drawings import Drawing, Sheet, drawing_of
 from ..common.paper import sheet

@@ -8,9 +8,10 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from ...core import Prediction, Predictor
+from ...core.calling.explanation import ClassMap
 from ...core.predictors.predictor import summaries_of
 from ...core.predictors.summaries import Summaries
-from ...phrases import abridged
+from ...text.phrases import abridged
 from ..common.colors import GREY, filled
 from ..common.paper import sheet
 
@@ -27,12 +28,12 @@ def training_heat_map(predictors: Sequence[Predictor]) -> Figure:
     return _heat_map(predictors, means.T, np.arange(means.shape[1]), "Class means in training")
 
 
-def calls_heat_map(result: Prediction) -> Figure:
-    poll = result.polls[0]
-    rows = poll.shared.sampled
-    codes = result.calls_in(0)[rows] % (len(poll.panel.training.labels) + 1)
-    values = poll.aligned(rows)[:, np.concatenate(poll.panel.members)]
-    return _heat_map(poll.panel.predictors, values, codes, "New samples, by call")
+def calls_heat_map(result: Prediction, shown: ClassMap) -> Figure:
+    first = result.findings[0]
+    pairs = zip(result.predictors, result.aligned(shown.rows), strict=True)
+    values = np.hstack([own for predictor, own in pairs if predictor in first.predictors])
+    codes = shown.calls % (len(first.training.labels) + 1)
+    return _heat_map(first.predictors, values, codes, "New samples, by call")
 
 
 def _summaries(predictors: Sequence[Predictor]) -> Summaries:
@@ -54,7 +55,7 @@ def _heat_map(
     place = np.repeat(np.arange(len(predictors)), [len(p.genes) for p in predictors])
     genes, samples = np.lexsort((~rises, place)), np.argsort(codes, kind="stable")
 
-    named, count = len(names) <= _MOST_NAMED, max(codes.max() + 1, len(training.labels))
+    named, count = len(names) <= _MOST_NAMED, max(codes.max(initial=0) + 1, len(training.labels))
     height = max(len(names) * _ROW_HEIGHT, 2.2) if named else 7.0
     figure = sheet(height + 0.6, labels[:count], colors[:count])
     (corner, top), (side, main) = figure.subplots(

@@ -5,11 +5,11 @@ from matplotlib.figure import Figure
 from Orange.data import Table
 
 from ...core import Prediction
-from ...core.calling.class_map import INSIDE, ClassMap
+from ...core.calling.explanation import INSIDE, ClassMap
 from ...core.validation.panel_size import SIZES, PanelSizes
 from ...files.spread import Spread
-from ...phrases import brief
-from ...tables import class_colors
+from ...tables.reading import class_colors
+from ...text.phrases import brief
 from ..common.colors import BLUE, GREY, filled
 from ..common.paper import sheet
 
@@ -31,7 +31,7 @@ def error_figure(found: PanelSizes, sent: int) -> Figure:
 
 
 def map_figure(result: Prediction, shown: ClassMap) -> Figure:
-    training = result.polls[0].panel.training
+    training = result.findings[0].training
     colors, count = filled(training.colors), len(training.labels)
     height = 5.5 if shown.others is None else min(1.5 + 0.35 * count, 1.5 + max(0.12 * count, 7))
     figure = sheet(height, training.labels, colors)

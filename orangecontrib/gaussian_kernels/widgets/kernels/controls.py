@@ -9,8 +9,8 @@ from Orange.data import Table
 
 from ...core.data.classes import MAX_CLASSES, MIN_CLASS_SIZE
 from ...core.predictors.choosing import MAX_GENES_PER_CLASS
-from ...phrases import brief
-from ...tables import annotation_variables, class_colors, covariate_names, treatment_of
+from ...tables.reading import annotation_variables, class_colors, covariate_names, treatment_of
+from ...text.phrases import brief
 from ..common.colors import swatch
 from ..common.controls import CheckList, Choice, ask_genes, button, form
 from ..common.wording import ELECTION_CHOICES, TREATMENT_CHOICES

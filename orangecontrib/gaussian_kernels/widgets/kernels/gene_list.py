@@ -14,8 +14,8 @@ from ...core.genes.names import Genes
 from ...core.genes.spelling import ENTREZ
 from ...core.scoring.areas import PATTERNS
 from ...core.scoring.chance import BELIEVABLE, Chance
-from ...gene_ids import additions
-from ...phrases import brief, description
+from ...tables.gene_ids import additions
+from ...text.phrases import brief, description
 from ..common.colors import GREY
 from ..common.controls import hint
 from ..common.grid import Column, Grid

@@ -7,7 +7,7 @@ from AnyQt.QtCore import pyqtSignal as Signal
 from AnyQt.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from ...core import Predictor, Trainer
-from ...phrases import counted
+from ...text.phrases import counted
 from ..common.colors import RED, color_of, swatch
 from ..common.controls import button
 from ..common.grid import Column, Grid

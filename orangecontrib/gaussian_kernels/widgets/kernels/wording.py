@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core import Predictor, Scores, Study
 from ...core.scoring.chance import BELIEVABLE, Chance
-from ...phrases import counted, listed
+from ...text.phrases import counted, listed
 from ..common import wording
 
 

@@ -6,15 +6,15 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.widgets.utils.concurrent import TaskState
 
-from ... import gene_ids
 from ...core import Predictor, PredictorSet, Scores, Study, Trainer, Width, score
 from ...core.genes.spelling import ENTREZ
 from ...core.scoring.areas import PATTERNS
 from ...core.scoring.chance import Chance, chance
 from ...core.threads import stage
 from ...learner import GaussianKernelsLearner
-from ...signature import signature_of
-from ...tables import TREATED, study_of
+from ...tables import gene_ids
+from ...tables.reading import TREATED, study_of
+from ...tables.signature import signature_of
 from ..common.side_task import progress_of
 from ..common.training_input import one_table
 from .gene_list import GeneTexts

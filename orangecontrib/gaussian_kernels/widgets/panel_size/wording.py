@@ -1,9 +1,9 @@
 """Panel Size's results in sentences and tables."""
 
-from ...about import CITATION, SOFTWARE
 from ...core.validation.panel_size import SHUFFLES, SIZES, PanelSizes, interval
-from ...findings import validation_sentence
-from ...phrases import counted, listed
+from ...text.about import CITATION, SOFTWARE
+from ...text.findings import validation_sentence
+from ...text.phrases import counted, listed
 from ..common import wording
 from ..common.colors import swatch
 from ..common.grid import Column

@@ -9,14 +9,11 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from Orange.data.util import get_unique_names
 from Orange.evaluation import Results
 
-from ... import gene_ids
 from ...core import Prediction, PredictorSet
-from ...core.calling.class_map import ClassMap
-from ...core.calling.election import NO_CLASS, ballots
-from ...core.calling.verdict import Verdict
-from ...core.data.classes import class_key
+from ...core.calling.votes import NO_CLASS, ballots
 from ...core.genes.spelling import numbered
-from ...tables import annotation_variables, free_names, sample_names, texts
+from ...tables import gene_ids
+from ...tables.reading import free_names, sample_names, texts
 from ..common.colors import color_of
 from ..common.evaluation import evaluation_results
 
@@ -26,7 +23,10 @@ _BAND = 2_000  # rows made into objects at a time; the GUI thread waits meanwhil
 
 
 class Calls:
-    def __init__(self, result: Prediction, data: Table, pool_by: str = "") -> None:
+    def __init__(
+        self, result: Prediction, data: Table, truth: tuple[str, np.ndarray], pool_by: str = ""
+    ) -> None:
+        """`truth` is as from `true_classes`."""
         self.result, self.data = result, data
         self.groups = result.by_group(texts(data, data.domain[pool_by])) if pool_by else None
         self.names = sample_names(data)
@@ -45,7 +45,7 @@ class Calls:
             np.arange(len(data)) if numbers else np.unique_inverse(self.names).inverse_indices
         )
         self.call_order = result.doubt * len(self.classes) + result.called * self.winner_codes
-        self.truth_name, self.truth = self._true_classes()
+        self.truth_name, self.truth = truth
         self.verdict = np.select(
             [
                 result.is_training,
@@ -56,29 +56,12 @@ class Calls:
             [TRAINING, "", OTHER, RIGHT],
             WRONG,
         )
-        self.trust = Verdict.of(
-            result, self.verdict == WRONG, np.isin(self.verdict, (RIGHT, WRONG))
-        )
-        self.class_map = ClassMap.of(result)
+        self.class_map = result.class_map()
 
-    def calibrated(self) -> PredictorSet:
-        """With the classes that the table has."""
-        return PredictorSet(self.result.calibrated(self.truth, self.data.name))
-
-    def _true_classes(self) -> tuple[str, np.ndarray]:
-        """From the target, or an annotation named as the training's class, if it has its values."""
-        trainings = [predictor.training for predictor in self.result.predictors]
-        ours = {class_key(label): str(label) for label in self.result.pool.labels}
-        ours |= {label: label for label in self.classes}
-        names = {training.class_name for training in trainings}
-        variables = [v for v in annotation_variables(self.data) if v.name in names]
-        for variable in [*variables, *self.data.domain.class_vars]:
-            found, codes = np.unique(texts(self.data, variable), return_inverse=True)
-            spelled = [ours.get(text) or ours.get(class_key(text)) for text in found]
-            if any(spelled):
-                labels = [same or text for same, text in zip(spelled, found, strict=True)]
-                return variable.name, np.array(labels)[codes]
-        return "", np.full(len(self.data), "")
+    def calibrated(self) -> tuple[PredictorSet, str]:
+        """With the classes that the table has, and what was left out."""
+        predictors, notes = self.result.calibrated(self.truth, self.data.name)
+        return PredictorSet(predictors), " ".join(notes)
 
     def _class_variable(self, name: str) -> DiscreteVariable:
         variable = DiscreteVariable(name, self.classes)
@@ -115,8 +98,13 @@ class Calls:
         return list(columns), list(columns.values())
 
     @cached_property
+    def _genes(self) -> dict[Any, str]:
+        """Each gene once, though several predictors may have it."""
+        return {(p.training.key, g.key): g.name for p in self.result.predictors for g in p.genes}
+
+    @cached_property
     def _gene_names(self) -> list[str]:
-        return numbered([gene.name for poll in self.result.polls for gene in poll.panel.genes])
+        return numbered(list(self._genes.values()))
 
     def _with_calls(self, variables: Any, X: Any) -> Table:
         data, (added, values) = self.data, self._added
@@ -140,12 +128,13 @@ class Calls:
         """The predictors' genes, class by class, with their values on the training scale."""
         result = self.result
         columns: dict[Any, Any] = {}
-        aligned = {poll: poll.aligned(np.arange(len(self.data))) for poll in result.polls}
-        for index, predictor in enumerate(result.predictors):
-            poll, genes = result.place(index)
-            for gene in genes[np.isfinite(aligned[poll][:, genes]).any(axis=0)]:
-                column = poll.panel.genes[gene], predictor, aligned[poll][:, gene]
-                columns.setdefault((poll, gene), column)
+        aligned = result.aligned(np.arange(len(self.data)))
+        for predictor, values in zip(result.predictors, aligned, strict=True):
+            for gene, column in zip(predictor.genes, values.T, strict=True):
+                if np.isfinite(column).any():
+                    columns.setdefault(
+                        (predictor.training.key, gene.key), (gene, predictor, column)
+                    )
         domain = self.data.domain
         taken = [v.name for v in (*domain.class_vars, *domain.metas)]
         variables = []
@@ -166,27 +155,23 @@ class Calls:
     def votes(self, samples: np.ndarray) -> Table:
         """A row for each sample, predictor and gene."""
         result = self.result
-        classes, weighted = [str(c) for c in result.pool.labels], result.election == "weighted"
+        classes, weighted = [str(c) for c in result.labels], result.election == "weighted"
         titles = ["Height", "Contribution"] if weighted else ["Height"]
         parts, metas = [], []
-        aligned = [poll.aligned(samples) for poll in result.polls]
-        given = [result.contributions(samples, n) for n in range(len(aligned))] if weighted else []
+        aligned = result.aligned(samples)
+        given = result.contributions(samples) if weighted else []
         for index, predictor in enumerate(result.predictors):
-            poll, genes = result.place(index)
-            number = result.polls.index(poll)
-            own, values = result.pool.columns[number], aligned[number][:, genes]
+            own, values = result.label_columns(index), aligned[index]
             heights, votes = ballots(predictor.genes, values)
             votes = votes.ravel()
             numbers = np.full((len(titles), len(votes), len(classes)), np.nan)
             numbers[0][:, own] = heights.reshape(len(votes), -1)
             if weighted:
-                numbers[1] = given[number][:, genes].reshape(len(votes), -1)
-                # A gene in several predictors contributes once, so that the column adds up.
-                given[number][:, genes] = 0
+                numbers[1] = given[index].reshape(len(votes), -1)
             vote = np.where(votes > NO_CLASS, own[np.maximum(votes, 0)], np.nan)
             parts.append(np.column_stack([vote, values.ravel(), *numbers]))
             who = (
-                np.repeat(self.names[samples], len(genes)),
+                np.repeat(self.names[samples], len(predictor.genes)),
                 np.full(len(votes), predictor.name),
                 np.tile(predictor.gene_names, len(samples)),
             )

@@ -10,8 +10,8 @@ from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import QGraphicsPathItem, QToolTip
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
-from ...core.calling.class_map import INSIDE, ClassMap
-from ...phrases import brief
+from ...core.calling.explanation import INSIDE, ClassMap
+from ...text.phrases import brief
 from ..common.colors import GREY, PINK, filled, shade
 from ..common.markup import as_tip
 from ..figures.plots import ENDS
@@ -54,7 +54,7 @@ class ClassPlot(PlotWidget):
         )
         if calls is None:
             return
-        shown, training = calls.class_map, calls.result.polls[0].panel.training
+        shown, training = calls.class_map, calls.result.findings[0].training
         colors, ink = filled(training.colors), self.palette().color(QPalette.Text)
         areas = shown.with_colors(colors, GREY)
         for corners, color in areas:

@@ -3,8 +3,8 @@
 import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 
-from ...core.calling.group_calls import GroupCalls
-from ...phrases import probability
+from ...core.calling.combining import GroupCalls
+from ...text.phrases import probability
 from ..common.colors import GREY, swatch
 from ..common.grid import Column
 from .calls import Calls

@@ -10,18 +10,18 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ... import findings
-from ...about import SOFTWARE
 from ...core import Doubt
-from ...core.calling.grounds import Ground, checks, strongest_genes
-from ...core.predictors.predictor import panel_id, validation_of
-from ...phrases import abridged, brief, counted, listed, probability, shorten
+from ...core.calling.explanation import Ground
+from ...core.predictors.predictor import fingerprint
+from ...text import findings
+from ...text.about import SOFTWARE
+from ...text.phrases import abridged, brief, counted, listed, probability, shorten
 from ..common.colors import GREEN, RED
 from ..common.drawings import drawing_of
 from ..common.paper import as_label
 from ..figures.curves import draw_curves
 from .calls import Calls
-from .wording import grounds
+from .wording import expectation, grounds
 
 _WIDTH, _HEIGHT, _MARGIN = 8.27, 11.69, 0.7  # A4, in inches
 _GENES, _FAINT = 4, "#cccccc"
@@ -96,7 +96,7 @@ def patient_page(calls: Calls, sample: int) -> Figure:
         page.text(f"Call: {result.winner[sample]}", 15, most=2, weight="bold")
         page.text(
             f"Probability {probability(result.confidence[sample])}, if the sample is of one of the "
-            f"{len(result.pool.labels)} trained classes. Next likeliest: {result.rival(sample)}.",
+            f"{len(result.labels)} trained classes. Next likeliest: {result.rival(sample)}.",
             9.5,
         )
     else:
@@ -113,7 +113,7 @@ def patient_page(calls: Calls, sample: int) -> Figure:
 
 def _add_genes(page: _Page, calls: Calls, sample: int) -> None:
     result = calls.result
-    if not (genes := strongest_genes(result, sample)):
+    if not (genes := result.grounds(sample)):
         return
     winner, rival = brief((result.winner[sample], result.rival(sample)), 40)
     sides = {
@@ -144,20 +144,22 @@ def _add_genes(page: _Page, calls: Calls, sample: int) -> None:
 
 def _add_checks(page: _Page, calls: Calls, sample: int) -> None:
     page.heading("Checks")
-    for doubt, passed in checks(calls.result, sample).items():
+    for doubt, passed in calls.result.checks(sample).items():
         outcome, color = _OUTCOMES[passed]
         page.field(outcome, _CHECKS[doubt], color=color)
     if calls.result.called[sample]:
-        page.field("The whole table", " ".join(findings.trust(calls.trust)), most=3)
+        page.field(
+            "The whole table", f"{expectation(calls)} {findings.causes(calls.result)}", most=3
+        )
     page.field("Values", findings.alignment(calls.result, on_screen=False), most=3)
 
 
 def _add_predictor(page: _Page, calls: Calls) -> None:
     result = calls.result
     predictors = [*result.predictors, *result.unread]
-    trainings = [poll.panel.training for poll in result.polls]
+    trainings = [one.training for one in result.findings]
     batches = [training.calibration for training in trainings if training.calibration]
-    validation = validation_of(predictors) if result.election == predictors[0].election else None
+    validation = result.validation
     page.heading("Predictors")
     page.field("Names", listed(brief((p.name for p in predictors), 24), 10), most=3)
     page.field(
@@ -179,5 +181,5 @@ def _add_predictor(page: _Page, calls: Calls) -> None:
         if validation
         else "Not measured for exactly these genes. Panel Size measures it for its own panels.",
     )
-    page.field("Fingerprint", panel_id(predictors))
+    page.field("Fingerprint", fingerprint(predictors))
     page.field("Software", f"{SOFTWARE}, on {date.today().isoformat()}")

@@ -7,9 +7,9 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QTabBar, QVBoxLayout, QWidget
 
 from ...core import Predictor
-from ...core.calling.election import NO_CLASS
-from ...core.calling.result import Ballot
-from ...phrases import brief, description, shorten
+from ...core.calling.explanation import Ballot
+from ...core.calling.votes import NO_CLASS
+from ...text.phrases import brief, description, shorten
 from ..common import wording
 from ..common.chart import CurveChart
 from ..common.colors import GREEN, color_of, shade, swatch
@@ -119,7 +119,7 @@ def _predictor_columns(calls: Calls, sample: int) -> list[Column]:
 
     @cache
     def most_voted(index: int) -> str:
-        code = result.most_voted(sample, index)
+        code = result.ballot(sample, index).most_voted
         if code != NO_CLASS:
             return brief(predictors[index].training.labels)[code]
         return "tie" if result.cast[sample, index] else ""

@@ -5,9 +5,9 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtCore import pyqtSignal as Signal
 from AnyQt.QtWidgets import QCompleter, QInputDialog, QLineEdit, QVBoxLayout, QWidget
 
-from ...core.calling.doubt import REASONS, Doubt
+from ...core.calling.withholding import REASONS, Doubt
 from ...core.data.treatment import spread_rows
-from ...phrases import brief, description, probability
+from ...text.phrases import brief, description, probability
 from ..common import wording
 from ..common.chart import CurveChart
 from ..common.colors import GREEN, GREY, RED, color_of, shade, swatch
@@ -26,7 +26,7 @@ def call_columns(calls: Calls) -> list[Column]:
     icons = {label: swatch(color) for label, color in calls.colors.items()}
 
     titles = brief((predictor.name for predictor in result.predictors), 12)
-    short = dict(zip(map(str, result.pool.labels), brief(result.pool.labels, 24), strict=True))
+    short = dict(zip(map(str, result.labels), brief(result.labels, 24), strict=True))
 
     long = dict(zip(calls.classes, brief(calls.classes, 40), strict=True))
 
@@ -83,9 +83,10 @@ def call_columns(calls: Calls) -> list[Column]:
         ),
         Column(
             "Probability",
-            lambda i: probability(result.confidence[i]) if result.called[i] else "",
-            "How often calls like this one are right, if the sample is of a trained class",
-            lambda: np.where(result.called, result.confidence, np.nan),
+            lambda i: "" if result.unfit[i] else probability(result.confidence[i]),
+            "How often the likeliest class is right, if the sample is of a trained class",
+            lambda: result.confidence,
+            color=lambda i: None if result.called[i] else GREY,
             numeric=True,
         ),
         Column(
@@ -204,9 +205,9 @@ class GenesView(QWidget):
             self.chart.clear()
             return
         index, gene = self.places[item]
-        predictor, (poll, genes) = calls.result.predictors[index], calls.result.place(index)
+        predictor = calls.result.predictors[index]
         rows = spread_rows(len(calls.names), _MOST_NEW_TICKS)
-        given, aligned = poll.given(rows), poll.aligned(rows)
+        given, aligned = calls.result.given(rows, index), calls.result.aligned(rows)[index]
         stages = {"{}, as given": given}
         if not np.array_equal(given, aligned, equal_nan=True):
             stages["{}, after alignment"] = aligned
@@ -216,7 +217,7 @@ class GenesView(QWidget):
                 gene,
                 title,
                 new=Ticks(
-                    values[:, genes[gene]],
+                    values[:, gene],
                     np.full(len(rows), -1),
                     lambda i: calls.names[rows[i]],
                 ),

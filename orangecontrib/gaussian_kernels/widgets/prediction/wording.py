@@ -3,12 +3,15 @@
 from collections import Counter
 
 import numpy as np
+from scipy.stats import binom
 
-from ... import findings
 from ...core import Doubt, Prediction
 from ...core.genes.resolver import CHOSEN, EXACT, Match
-from ...phrases import counted, listed, probability
+from ...text import findings
+from ...text.phrases import counted, listed, probability
 from .calls import OTHER, RIGHT, WRONG, Calls
+
+_REFUTED = 0.05
 
 
 def headline(calls: Calls) -> list[str]:
@@ -37,6 +40,8 @@ def headline(calls: Calls) -> list[str]:
         )
     if seen := result.is_training.sum():
         checks.append(f"Left out of accuracy: {counted(seen, 'training sample')}.")
+    if any(one.known for one in result.findings):
+        checks.append("Each was called without its own class.")
     return [*lines, " ".join(checks)] if checks else lines
 
 
@@ -76,7 +81,7 @@ def matching(result: Prediction) -> tuple[str, dict[str, object]]:
         "only_zeros": [g for g, m in matches.items() if m.only_zeros],
         "ambiguous": [g for g, m in matches.items() if m.ambiguous],
         "dates": [g for g, m in matches.items() if m.date_prone],
-        "no_predictor": [c for c in result.pool.labels if c not in result.classes],
+        "no_predictor": [c for c in result.labels if c not in result.classes],
         "unread": [p.name for p in result.unread],
         "unreliable": [p.name for p in result.predictors if p.unreliable],
     }
@@ -104,36 +109,48 @@ def verdict(calls: Calls, sample: int) -> str:
 def grounds(result: Prediction, sample: int) -> str:
     doubt, winner = result.doubt[sample], result.winner[sample]
     if doubt == Doubt.TOO_FEW:
-        classes = [c for c, out in zip(result.classes, result.untested[sample], strict=True) if out]
-        return f"It lacks the genes for {listed(classes)}."
+        return f"It lacks the genes for {listed(result.untestable(sample))}."
     if doubt == Doubt.NO_PREDICTOR:
         return f"It looks most like {result.rival(sample)}, whose predictor is off or missing."
     if doubt > Doubt.UNLIKE:
         return _GROUNDS[doubt]
-    if np.isnan(result.confidence[sample]):
+    if doubt == Doubt.UNLIKE:
         return f"It comes nearest to {winner}, but resembles it far less than its members do."
     if result.tie[sample]:
         return "The two are tied."
     chance = probability(result.confidence[sample])
+    if result.confidence[sample] >= result.limits.probability:
+        return f"{winner} is the likelier, but the sample lies well short of its usual members."
     return f"{winner} is the likelier, at {chance}, which is too uncertain for a call."
 
 
 _GROUNDS = {
     Doubt.ONE_CLASS: "The samples may all be of one class, and nothing shows which.",
+    Doubt.MAY_BE_FOREIGN: "The samples' genes behave only partly as they did in training.",
     Doubt.FOREIGN: "Its genes do not behave as they did in training.",
     Doubt.OFF_SCALE: "Its values lie far from those of the training samples.",
-    Doubt.FAILED: "Its values are all zero, or of another kind than the other samples'.",
+    Doubt.FAILED: "Its values are all the same, or of another kind than the other samples'.",
     Doubt.MAY_BE_CT: "Nothing shows whether its values rise or fall with expression.",
     Doubt.NO_REFERENCE: "Half of them or more were not detected, or they came up very late.",
 }
 
 
+def expectation(calls: Calls) -> str:
+    """Where the table's own classes refute the range, they have the last word."""
+    result = calls.result
+    judged = calls.verdict[result.called & np.isin(calls.verdict, (RIGHT, WRONG))]
+    right = np.sum(judged == RIGHT)
+    if len(judged) and binom.cdf(right, len(judged), result.expected_accuracy[0]) < _REFUTED:
+        return (
+            f"Only {right / len(judged):.0%} of the calls agree with the known classes, far fewer "
+            "than the probabilities expect."
+        )
+    return findings.expectation(result)
+
+
 def summary(calls: Calls) -> list[str]:
     """The verdict comes first."""
     result = calls.result
-    word, why = findings.trust(calls.trust)
-    count, *known = headline(calls)
     help_ = findings.table_fault(result) if result.called.any() else findings.way_out(result)
-    return list(
-        filter(None, [word, help_, why, " ".join([count, *known]), findings.alignment(result)])
-    )
+    why = f"{findings.causes(result)} {findings.alignment(result)}".strip()
+    return list(filter(None, [expectation(calls), help_, " ".join(headline(calls)), why]))

@@ -7,12 +7,12 @@ import numpy as np
 from Orange.data import ContinuousVariable, Domain, StringVariable, Table
 from Orange.widgets.utils.concurrent import TaskState
 
-from ... import gene_ids
 from ...core import Predictor, Trainer
 from ...core.genes.identify import described, identify
 from ...core.genes.spelling import ENTREZ, PROBE, SYMBOL
 from ...core.training.assay_sheet import assay_sheet
-from ...phrases import description
+from ...tables import gene_ids
+from ...text.phrases import description
 from ..common.grid import Column
 from ..common.side_task import progress_of
 from ..common.wording import number

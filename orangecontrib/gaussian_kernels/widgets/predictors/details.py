@@ -11,7 +11,7 @@ from AnyQt.QtWidgets import QMenu, QPushButton, QVBoxLayout, QWidget
 from ...core import Predictor
 from ...core.data.classes import Label
 from ...core.predictors.record import Samples
-from ...phrases import brief, counted, description, shorten
+from ...text.phrases import brief, counted, description, shorten
 from ..common.chart import CurveChart
 from ..common.colors import GREEN, color_of
 from ..common.controls import button, note, row, split

@@ -1,4 +1,4 @@
-"""Orange's tables, to and from the core."""
+"""What a table holds: genes, annotations, and the study that they make."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,13 +8,13 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
-from .core import Prediction, PredictorSet, Study, Treatment
-from .core.data.expression import as_matrix
-from .core.data.groups import is_patient
-from .core.data.treatment import MOST_IN_ASSAY
-from .core.genes import assays
-from .core.genes.resolver import Resolver
-from .core.scoring.study import Notes
+from ..core import Study, Treatment
+from ..core.data.expression import as_matrix
+from ..core.data.groups import is_patient
+from ..core.data.treatment import MOST_IN_ASSAY
+from ..core.genes import assays
+from ..core.genes.resolver import Resolver
+from ..core.scoring.study import Notes
 
 # Key in Table.attributes: the treatment that the table's values have already had.
 TREATED = "Gaussian Kernels treatment"
@@ -191,57 +191,6 @@ def patients_of(data: Table, name: str | None) -> Any:
 
 def _unless_none(name: str | None) -> bool | None:
     return None if name is None else False
-
-
-def predict_table(
-    predictors: PredictorSet, data: Table, mapping: Table | None = None, **options: Any
-) -> Prediction:
-    """`mapping` has a row for each gene, with its different names in the columns."""
-    _refuse_genes_in_rows(predictors, data)
-    X, genes = gene_columns(data)
-    return predictors.predict(
-        X,
-        [gene.name for gene in genes],
-        annotations=[gene.attributes for gene in genes],
-        mapping=None if mapping is None else _mapping_rows(mapping),
-        values=kind_of(data),
-        reference_genes=_own_reference(data),
-        treated=treatment_of(data),
-        **options,
-    )
-
-
-def _own_reference(data: Table) -> list[str] | None:
-    """Where a widget has since cut those genes away, the values keep what they did."""
-    names, treatment = data.attributes.get(REFERENCE_GENES), treatment_of(data)
-    if names and treatment:
-        resolver = resolver_of(data.domain.attributes)
-        return names if all(match.columns for match in resolver.match(names)) else []
-    return names
-
-
-def _refuse_genes_in_rows(predictors: PredictorSet, data: Table) -> None:
-    wanted = {name for predictor in predictors.active for name in predictor.gene_names}
-    if any(name in data.domain for name in wanted):
-        return
-    for variable in annotation_variables(data):
-        if not variable.is_continuous and 2 * len(wanted.intersection(texts(data, variable))) > len(
-            wanted
-        ):
-            raise ValueError(
-                f"The genes are in rows, named in '{variable.name}'. Open the file with "
-                "Expression Data, or put Transpose before this widget."
-            )
-
-
-def _mapping_rows(mapping: Table) -> list[tuple[str, ...]]:
-    count = len(mapping.domain.metas) + len(mapping.domain.variables)
-    if not 2 <= count <= MAX_MAPPING_COLUMNS:
-        raise ValueError(
-            f"A mapping table needs 2 to {MAX_MAPPING_COLUMNS} columns of gene names; this one "
-            f"has {count}. Keep the right ones with Select Columns."
-        )
-    return list(zip(*name_columns(mapping).values(), strict=True))
 
 
 def name_columns(table: Table) -> dict[str, list[str]]:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from .core import Doubt, Prediction, Treatment
-from .core.calling.poll import Poll
-from .core.calling.verdict import Source, Trust, Verdict
-from .core.predictors.predictor import Validation
-from .phrases import brief, counted, listed, probability
+from ..core import Doubt, Prediction, Treatment
+from ..core.calling.verdict import Findings
+from ..core.constants import RIDGES
+from ..core.predictors.predictor import Validation
+from ..core.predictors.record import Training
+from .phrases import brief, counted, listed
 
 _FAULTS = {
     Doubt.ONE_CLASS: (
@@ -15,16 +16,20 @@ _FAULTS = {
         "samples of the other classes. If you know that the classes are mixed, set Withholding "
         "to Lenient."
     ),
+    Doubt.MAY_BE_FOREIGN: (
+        "These genes behave only partly as they did in training, so the samples may be of another "
+        "tissue, or all of one class. If you know that the tissue is the same, give the classes of "
+        "a few samples, or set Withholding to Lenient."
+    ),
     Doubt.FOREIGN: (
         "These genes do not behave as they did in training. The samples may be of another tissue, "
         "or the gene names may be shifted against their rows."
     ),
     Doubt.OFF_SCALE: "The values do not fit the training scale. Set Alignment to Automatic.",
-    Doubt.FAILED: "The samples seem to have failed: their values are all zero.",
+    Doubt.FAILED: "The samples seem to have failed: their values are all the same.",
     Doubt.MAY_BE_CT: (
-        "The values have the size of Ct values, which fall as expression rises, and nothing "
-        "shows which way they run. Open the file with Expression Data, and under Values choose Ct "
-        "from qPCR, or else Use as they are."
+        "Nothing shows whether the values rise with expression, or fall as Ct and delta Ct "
+        "values do. Say what they are, in Prediction or under Values in Expression Data."
     ),
     Doubt.NO_REFERENCE: (
         "The reference genes were not detected, or came up very late. Check the RNA, or name other "
@@ -51,17 +56,6 @@ _TREATMENTS = {
     "amounts": "Raw values were put on a log scale, as log2(1 + value).",
     "ct": "Ct values were taken from 40, so that they rise with expression and undetected is 0.",
     "delta_ct": "Delta Ct values had their sign turned, so that they rise with expression.",
-}
-_SOURCES = {
-    Source.TRAINING: "the values are on the training scale",
-    Source.CALIBRATED: "the values fit the calibration",
-    Source.ELSEWHERE: "the data come from another platform or batch",
-}
-_TRUST = {
-    Trust.NONE: "Nothing could be called.",
-    Trust.LOW: "Treat these calls with caution.",
-    Trust.FAIR: "These calls are fairly trustworthy.",
-    Trust.HIGH: "These calls are trustworthy.",
 }
 _CONVERSIONS = {
     "none": "",
@@ -105,21 +99,33 @@ def carried_validation(found: Validation, calibrated: bool = False) -> str:
     return f"{sentence}, from Panel Size{where}."
 
 
-def trust(verdict: Verdict) -> tuple[str, str]:
-    """How far to trust a table's calls, and why."""
-    why = [
-        f"{verdict.found:,} of {counted(verdict.wanted, 'gene')} were found, and "
-        f"{_SOURCES[verdict.source]}."
-    ]
-    if verdict.contradicted:
-        why.append("The known classes show far more wrong calls than the probabilities expect.")
-    elif verdict.trust != Trust.NONE:
-        share = probability(verdict.right)
-        worse = ", or fewer if it differs much" if verdict.source == Source.ELSEWHERE else ""
-        why.append(f"Expect {share} of the calls to be right{worse}.")
-    if verdict.few_calls and verdict.trust != Trust.NONE:
-        why.append("Most samples got no call.")
-    return _TRUST[verdict.trust], " ".join(why)
+def expectation(result: Prediction) -> str:
+    """The verdict on a table's calls."""
+    if not (count := result.called.sum()):
+        return "Nothing could be called."
+    if count == 1:
+        return "One sample was called. Its probability says how far to rely on that."
+    low, high = result.expected_accuracy
+    low, high = 5 * int(20 * low + 0.5), min(5 * int(20 * high + 0.5), 100)
+    share = f"{low} to {high}%" if low < high else f"about {min(low, 99)}%"
+    return f"Expect {share} of these calls to be right."
+
+
+def causes(result: Prediction) -> str:
+    """What the verdict rests on."""
+    findings = result.findings
+    found = sum(one.found for one in findings)
+    wanted = sum(one.wanted for one in findings) + sum(len(p.genes) for p in result.unread)
+    if any(one.is_elsewhere for one in findings):
+        source = "the data come from another platform or batch"
+    elif any(one.training.calibration for one in findings):
+        source = "the values fit the calibration"
+    else:
+        source = "the values are on the training scale"
+    text = f"{found:,} of {counted(wanted, 'gene')} were found, and {source}."
+    if validation := result.validation:
+        text += f" Panel Size measured an error of {validation.error:.0%}."
+    return text
 
 
 def way_out(result: Prediction) -> str:
@@ -137,40 +143,45 @@ def table_fault(result: Prediction) -> str:
 
 
 def alignment(result: Prediction, on_screen: bool = True) -> str:
-    sentences = [_alignment(poll, on_screen) for poll in result.polls]
+    sentences = [_alignment(one, on_screen) for one in result.findings]
     if len(sentences) == 1:
         return sentences[0]
     if len(set(sentences)) > 1:
-        names = [listed(p.name for p in poll.panel.predictors) for poll in result.polls]
+        names = [listed(p.name for p in one.predictors) for one in result.findings]
         sentences = [
             f"For {name}: {text}" for name, text in zip(names, sentences, strict=True) if text
         ]
-    several = f"The predictors come from {len(result.polls)} trainings."
+    several = f"The predictors come from {len(result.findings)} trainings."
     return " ".join([several, *dict.fromkeys(sentences)]).strip()
 
 
-def _alignment(poll: Poll, on_screen: bool) -> str:
-    alignment, moved = poll.alignment, poll.returns.moved
-    conversion = alignment.conversion
-    steps = [_CONVERSIONS[conversion.step]]
-    if conversion.guessed:
+def _alignment(found: Findings, on_screen: bool) -> str:
+    steps = [_CONVERSIONS[found.step]]
+    if found.turned:
         steps[0] += ", since they fall where expression rises"
-    if conversion.amounts:
-        steps.append(f"normalised by {listed(conversion.amounts.levels)}")
+    if found.reference_genes:
+        steps.append(f"normalised by {listed(found.reference_genes)}")
     done = f"The values were {', then '.join(filter(None, steps))}. " if any(steps) else ""
-    if alignment.align == "none":
+    if found.align == "none":
         return done or "The values were left alone."
-    if not moved.any():
+    if not found.moved:
         return done.strip() or ("" if on_screen else "The values were used as they are.")
-    if alignment.cohort:
-        shares = zip(
-            alignment.cohort.platform.mix, brief(poll.panel.training.labels, 24), strict=True
-        )
+    if found.known:
+        done += f"{counted(found.known, 'sample')} of known class anchor the rest. "
+    if len(found.laboratories) > 1:
+        return f"{done}The table joins {len(found.laboratories)} batches, each aligned by itself."
+    if found.mixes:
+        shares = zip(found.mixes[0], brief(found.training.labels, 24), strict=True)
         mix = listed(
             (f"{share:.0%} {label}" for share, label in sorted(shares, key=lambda pair: -pair[0])),
             4,
         )
-        avoid = " To avoid that, set Alignment to Each sample alone." if on_screen else ""
-        return f"{done}The calls lean on the whole cohort, taken to be {mix}.{avoid}"
-    how = " by LOWESS against the training profile" if alignment.align == "sample" else ""
-    return f"{done}{counted(int(moved.sum()), 'sample')} had to be rescaled, each by itself{how}."
+        return f"{done}The calls lean on the whole cohort, taken to be {mix}."
+    how = " by LOWESS against the training profile" if found.align == "sample" else ""
+    return f"{done}{counted(found.moved, 'sample')} had to be rescaled, each by itself{how}."
+
+
+def ridge_phrase(training: Training) -> str:
+    """For a report."""
+    among = listed(f"{ridge:g}" for ridge in RIDGES)
+    return f"{training.held_out.ridge:g} (cross-validation chooses among {among})"

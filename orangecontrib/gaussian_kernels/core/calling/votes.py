@@ -1,13 +1,14 @@
 """The plain vote: each gene votes for its tallest curve, and the highest share wins."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import softmax
 
+from ..predictors.panel import Panel
 from ..predictors.predictor import Gene
 from ..scoring.areas import two_tallest
-from ..scoring.curves import log_heights_at
 
 NO_CLASS, NO_VOTE = -1, -2
 TIED_HEIGHTS = 1e-9  # in log space
@@ -23,10 +24,6 @@ def ballots(genes: Sequence[Gene], values: np.ndarray) -> tuple[np.ndarray, np.n
     """Heights (samples x genes x classes) and votes (samples x genes) at these values."""
     heights = np.full((*values.shape, len(genes[0].scores)), np.nan)
     votes = np.full(values.shape, NO_VOTE)
-    if len(values) == 1 and len(known := np.flatnonzero(np.isfinite(values[0]))):
-        table = log_heights_at([genes[gene].curves for gene in known.tolist()], values[0, known])
-        heights[0, known], votes[0, known] = np.exp(table), tallest(table)
-        return heights, votes
     for place, (gene, column) in enumerate(zip(genes, values.T, strict=True)):
         known = np.isfinite(column)
         table, index = gene.curves.read(column[known])
@@ -34,11 +31,26 @@ def ballots(genes: Sequence[Gene], values: np.ndarray) -> tuple[np.ndarray, np.n
     return heights, votes
 
 
+def tally(panel: Panel, values: np.ndarray) -> np.ndarray:
+    """2 x samples x predictors: votes for the own class, and its summed share of the heights."""
+    sums = np.zeros((2, len(panel.predictors), len(values)))
+    for gene, owners, column in zip(panel.genes, panel.owners, values.T.copy(), strict=True):
+        known = np.isfinite(column)
+        rows = slice(None) if known.all() else known
+        table, index = gene.curves.read(column[rows])
+        votes, shares = tallest(table), softmax(table, axis=1)
+        for owner in owners:
+            sums[0, owner, rows] += (votes == panel.codes[owner])[index]
+            sums[1, owner, rows] += shares[:, panel.codes[owner]][index]
+    return sums.transpose(0, 2, 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Outcome:
     winner: np.ndarray  # a predictor's index for each sample; -1 without one
     runner_up: np.ndarray  # the best predictor of another class
     margin: np.ndarray  # the winner's lead; 0 is a tie
+    barred: np.ndarray | bool = False  # a predictor with too few genes left would have won
 
 
 def elect(keys: Sequence[np.ndarray], classes: np.ndarray, standing: np.ndarray) -> Outcome:
@@ -58,14 +70,12 @@ def elect(keys: Sequence[np.ndarray], classes: np.ndarray, standing: np.ndarray)
 
 
 def by_votes(
-    own: np.ndarray,
-    heights: np.ndarray,
-    cast: np.ndarray,
-    sizes: np.ndarray,
-    classes: np.ndarray,
-    standing: np.ndarray,
+    sums: np.ndarray, cast: np.ndarray, sizes: np.ndarray, classes: np.ndarray, standing: np.ndarray
 ) -> Outcome:
-    """From `Counter.tally`. A predictor that lost far more genes than another cannot win so."""
-    left, cast = standing * cast / sizes, np.maximum(cast, 1)
-    fair = standing & (2 * left >= left.max(axis=1, keepdims=True))
-    return elect([own / cast, np.round(heights / cast, 5)], classes, fair)
+    """From a `tally`. A predictor that lost far more genes than another cannot win by its gaps."""
+    (own, heights), left = sums / np.maximum(cast, 1), standing * cast / sizes
+    keys = [own, heights.round(5)]
+    fair = elect(keys, classes, standing & (2 * left >= left.max(axis=1, keepdims=True)))
+    return replace(
+        fair, barred=classes[elect(keys, classes, standing).winner] != classes[fair.winner]
+    )

@@ -1,26 +1,46 @@
-"""Turn version 1 of the predictor file, which held samples instead of summaries, into version 2."""
+"""Turn each earlier version of the predictor file into the next, for the reader to check."""
 
 from typing import Any
 
 import numpy as np
 
+from ..constants import ENOUGH_FOR_PROFILE
 from ..data.classes import class_moments
 from .fields import counts, get, number, numbers, require
+from .fingerprints import FINGERPRINT_GENES
 from .record import (
     BACKGROUND,
-    ENOUGH_FOR_PROFILE,
-    LEAST_CARRY,
+    LEAST_SHRINKAGE,
+    HeldOut,
     edition_of,
     profile_genes,
-    usual_placing,
+    usual_quality,
 )
-from .signatures import SIGNATURE_GENES
 from .storage import SCORE_STEPS
 from .summaries import Summaries, shared_axes
 
 
-def migrated(document: dict[str, Any]) -> dict[str, Any]:
-    """Arrays are left unpacked. What is only passed on is checked by the reader of version 2."""
+def from_version_2(document: dict[str, Any]) -> dict[str, Any]:
+    """It chose no ridge, and its errors were measured with another model."""
+    trainings = [
+        item
+        | {
+            "held_out": {
+                "shrinkage": item["rehearsal"]["carry"],
+                "inflation": item["rehearsal"]["noise"],
+                "ridge": HeldOut.ridge,
+            },
+            "landmarks": item["landmarks"] | {"quality": item["landmarks"]["placing"]},
+            "fingerprints": item["signatures"],
+        }
+        for item in get(document, "trainings", list)
+    ]
+    validation = document["validation"] and document["validation"] | {"outdated": True}
+    return document | {"validation": validation, "trainings": trainings}
+
+
+def from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    """It held samples instead of summaries. Arrays are left unpacked."""
     trainings = {get(item, "id", str): item for item in get(document, "trainings", list)}
     genes: dict[str, list[Any]] = {key: [] for key in trainings}
     predictors = []
@@ -31,9 +51,8 @@ def migrated(document: dict[str, Any]) -> dict[str, Any]:
         predictors.append(
             item | {"training": list(trainings).index(item["training"]), "genes": places}
         )
-    validation = document["validation"]
     return {
-        "validation": validation and validation | {"outdated": True},
+        "validation": document["validation"],
         "predictors": predictors,
         "trainings": [_training(item, genes[key]) for key, item in trainings.items()],
     }
@@ -57,12 +76,12 @@ def _training(item: Any, genes: list[Any]) -> dict[str, Any]:
     basis = shared_axes(landmarks, codes, usual)
     summaries, profile = Summaries.of(landmarks, codes, basis, usual), profile_genes(roles)
     placing = (
-        usual_placing(landmarks[:, profile], summaries[profile]) if names else np.zeros((2, 3))
+        usual_quality(landmarks[:, profile], summaries[profile]) if names else np.zeros((2, 3))
     )
-    carry = max(number(item, "discount"), LEAST_CARRY)
+    carry = max(number(item, "discount"), LEAST_SHRINKAGE)
     return item | {
         "edition": edition_of(["version 1", *names]),
-        "rehearsal": {"carry": carry, "noise": 1.0, "likeness": carry},
+        "rehearsal": {"carry": carry, "noise": 1.0},
         "treatment": item["treatment"] | {"reference": {}},
         "calibration": None,
         "usual_spread": usual,
@@ -95,7 +114,7 @@ def _genes(genes: list[Any], n_classes: int) -> dict[str, Any]:
 
 def _signatures(marks: np.ndarray, names: list[str], landmarks: np.ndarray) -> dict[str, Any]:
     """Only large studies had them. A small one's samples are known by the curves' centres."""
-    count = min(SIGNATURE_GENES, len(names)) if len(marks) else 0
+    count = min(FINGERPRINT_GENES, len(names)) if len(marks) else 0
     (centre,), _, spread = class_moments(landmarks[:, :count], np.zeros(len(landmarks), int), 1)
     unit = np.where(spread > 0, spread, 1)
     return {

@@ -5,13 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 from Orange.data import Domain, Table, Variable
 
-from .core import Treatment
-from .core.data.treatment import has_size_of_ct
-from .core.genes import assays
-from .tables import KIND_OF_VALUES, REFERENCE_GENES, TREATED, gene_columns, kind_of, resolver_of
+from ..core import Treatment
+from ..core.genes import assays
+from .reading import KIND_OF_VALUES, REFERENCE_GENES, TREATED, gene_columns, kind_of, resolver_of
 
 
 def treated_table(
@@ -26,7 +24,7 @@ def treated_table(
     same, domain = len(genes) == data.X.shape[1], data.domain
     marks = {key: mark for key, mark in data.attributes.items() if key != KIND_OF_VALUES}
     marks[TREATED] = asdict(treatment)
-    if kind == "none" and not sp.issparse(X) and has_size_of_ct(X[:100]):
+    if kind_of(data, kind) == "none":
         marks[KIND_OF_VALUES] = kind  # or Prediction would go on asking
     if reference_genes is not None:
         marks[REFERENCE_GENES] = list(reference_genes)

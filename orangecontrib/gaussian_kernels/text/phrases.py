@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from typing import SupportsInt
 
-from .core.genes.spelling import PROBE, SYMBOL
+from ..core.genes.spelling import PROBE, SYMBOL
 
 
 def counted(number: SupportsInt, noun: str) -> str:

@@ -5,16 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..calling.align import Alignment
-from ..calling.conversions import Stated
-from ..calling.counting import Counter
-from ..calling.election import by_votes, elect
-from ..calling.panel import Panel
-from ..calling.shared_genes import SharedGenes
-from ..calling.weighing import Weighing
+from ..calling.alignment import aligned_to
+from ..calling.matching import SharedGenes
+from ..calling.reading import Reader
+from ..calling.values import Stated
+from ..calling.votes import by_votes, elect, tally
 from ..data.expression import Expression
 from ..data.treatment import Treatment
 from ..genes.resolver import Resolver
+from ..predictors.panel import Panel
 from ..predictors.predictor import ELECTIONS, Predictor
 from ..scoring.study import Study
 
@@ -44,23 +43,21 @@ def at_every_size(
     The samples are aligned, and each curve is read, once for all sizes.
     """
     panel = Panel([replace(p, genes=p.genes[:size]) for size in sizes for p in predictors])
-    shared = SharedGenes(panel, new, resolver, zeros_are_real=True)
-    alignment = Alignment(shared, "auto", Stated(treated=treated))
+    # The samples are the training's own, so their values run the same way.
+    shared = SharedGenes.of(panel, new, resolver, cycles=True)
+    alignment = aligned_to(shared, "auto", Stated("none" if treated else "auto", treated))
     placed = alignment.place(np.arange(new.shape[0]))
     values = shared.on_panel(placed.aligned)
-    cast, (own, heights) = (
-        panel.count(np.isfinite(values)),
-        Counter(panel, len(values)).tally(values),
-    )
+    cast, sums = panel.count(np.isfinite(values)), tally(panel, values)
     winners, results = [], []
     for members in np.split(np.arange(len(panel.predictors)), len(sizes)):
         codes, genes = panel.codes[members], [panel.members[member] for member in members]
         voting = np.flatnonzero(np.isin(shared.in_panel, np.concatenate(genes)))
-        odds = Weighing(alignment, voting).results(placed)[0]
+        odds = Reader.of(alignment, voting).log_odds(placed)[0]
         lengths, left = np.array([len(some) for some in genes]), cast[:, members]
         outcomes = {
             "weighted": elect([odds[:, codes], left], codes, left > 0),
-            "votes": by_votes(own[:, members], heights[:, members], left, lengths, codes, left > 0),
+            "votes": by_votes(sums[:, :, members], left, lengths, codes, left > 0),
         }
         winners.append([codes[outcomes[election].winner] for election in ELECTIONS])
         results.append(odds.astype(np.float32))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..predictors.predictor import Predictor
+from .predictor import Predictor
 
 
 class Panel:
@@ -16,6 +16,10 @@ class Panel:
         self.genes = [unique[key] for key in keys]
         position = {key: index for index, key in enumerate(keys)}
         self.members = [np.array([position[g.key] for g in p.genes]) for p in predictors]
+        self.owners: list[list[int]] = [[] for _ in keys]  # each gene's predictors
+        for predictor, genes in enumerate(self.members):
+            for gene in genes.tolist():
+                self.owners[gene].append(predictor)
         self.codes = np.array([predictor.code for predictor in predictors])
 
     def count(self, marked: np.ndarray) -> np.ndarray:

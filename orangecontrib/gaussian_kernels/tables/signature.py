@@ -2,10 +2,10 @@
 
 from Orange.data import Table
 
-from .core import Study
-from .core.data.classes import Label, class_key
-from .phrases import listed
-from .tables import name_columns
+from ..core import Study
+from ..core.data.classes import Label, class_key
+from ..text.phrases import listed
+from .reading import name_columns
 
 
 def signature_of(table: Table, study: Study) -> tuple[dict[Label, list[str]], list[str]]:

@@ -5,9 +5,9 @@ from typing import Any
 
 from Orange.data import Variable
 
-from .core.genes.catalogue import TAXONOMY
-from .core.genes.identify import ALIAS, Identity, described, identify, organism_of
-from .core.genes.spelling import ENTREZ, SYMBOL
+from ..core.genes.catalogue import TAXONOMY
+from ..core.genes.identify import ALIAS, Identity, described, identify, organism_of
+from ..core.genes.spelling import ENTREZ, SYMBOL
 
 
 def hints(identities: Sequence[Identity], genes_in_columns: bool) -> dict[str, Any]:

@@ -9,12 +9,12 @@ import scipy.sparse as sp
 from Orange.data import DiscreteVariable, Domain, StringVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
-from .core import Treatment
-from .core.data.classes import class_moments, respelled
-from .core.data.treatment import spread_rows
-from .core.genes.spelling import numbered
-from .core.threads import Progress, no_progress
-from .tables import (
+from ..core import Treatment
+from ..core.data.classes import class_moments, respelled
+from ..core.data.treatment import spread_rows
+from ..core.genes.spelling import numbered
+from ..core.threads import Progress, no_progress
+from .reading import (
     MAX_ANNOTATIONS,
     STUDY,
     TREATED,

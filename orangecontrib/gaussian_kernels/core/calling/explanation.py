@@ -1,0 +1,159 @@
+"""What explains a call: a predictor's ballot, the strongest genes, the checks, and the picture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.stats import chi2
+
+from ..constants import ENOUGH_FOR_PROFILE, Limits
+from ..predictors.panel import Panel
+from ..predictors.predictor import Predictor
+from .reading import Reader, Readout
+from .votes import NO_CLASS, ballots
+from .withholding import Doubt, signs
+
+INSIDE = 0.9  # of a class's members lie within its area of the map
+_IN_A_PLANE = (3, 4)  # classes; more would cover each other
+_BOX = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
+_HALF_ROW = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Ballot:
+    """How one predictor's genes voted on one sample."""
+
+    values: np.ndarray  # genes
+    heights: np.ndarray  # genes x training classes
+    votes: np.ndarray  # genes: a class code, NO_CLASS or NO_VOTE
+    contributions: np.ndarray | None = None  # genes x training classes, in the weighted election
+    others: np.ndarray | None = None  # training classes: what all other genes contribute
+
+    @classmethod
+    def of(cls, predictor: Predictor, values: np.ndarray) -> Self:
+        heights, votes = ballots(predictor.genes, values[None])
+        return cls(values, heights[0], votes[0])
+
+    @property
+    def most_voted(self) -> int:
+        """A class code; NO_CLASS where two lead or none has a vote."""
+        counts = np.bincount(self.votes[self.votes >= 0], minlength=2)
+        return int(counts.argmax()) if np.sum(counts == counts.max()) == 1 else NO_CLASS
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    predictor: Predictor
+    gene: int  # among the predictor's
+    value: float  # on the training scale
+    lead: float  # log odds for the winner over its rival; in the plain vote, of the curves' heights
+    classes: tuple[int, int]  # those two among the training's
+
+
+def grounds(
+    panel: Panel, values: np.ndarray, parts: np.ndarray | None, codes: tuple[int, int]
+) -> list[Ground]:
+    """For one sample. `parts` has its contributions, unless the plain vote decides."""
+    found = []
+    for gene in np.flatnonzero(np.isfinite(values)).tolist():
+        own = (
+            panel.genes[gene].curves.log_heights(values[[gene]])[0]
+            if parts is None
+            else parts[gene]
+        )
+        owner = panel.owners[gene][0]
+        place, lead = panel.members[owner].tolist().index(gene), own[codes[0]] - own[codes[1]]
+        found.append(Ground(panel.predictors[owner], place, values[gene], float(lead), codes))
+    return found
+
+
+def checks(
+    reader: Reader, readout: Readout, sample: int, limits: Limits
+) -> dict[Doubt, bool | None]:
+    alignment, marks = reader.alignment, signs(readout, reader.unsure, limits)
+    passed = {doubt: not failed[sample] for doubt, failed in marks.items()}
+    readable = all(passed[doubt] for doubt in passed if doubt > Doubt.FOREIGN)
+    at_home = not readout.elsewhere[sample]
+    telling = at_home or alignment.parts or len(alignment.shared.genes) >= ENOUGH_FOR_PROFILE
+    compared = at_home or np.isfinite(readout.similarity[sample])
+    return {
+        Doubt.NO_REFERENCE: passed[Doubt.NO_REFERENCE] if alignment.conversion.amounts else None,
+        Doubt.FAILED: passed[Doubt.FAILED],
+        Doubt.FOREIGN: passed[Doubt.FOREIGN] and passed[Doubt.MAY_BE_FOREIGN]
+        if readable and telling
+        else None,
+        Doubt.UNLIKE: passed[Doubt.BETWEEN] if readable and compared else None,
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class ClassMap:
+    """A linear view of the scores: a plane, or a row for each class with the samples that it
+    leads in. Along a row, the other classes lie at 0 and the class itself at 1."""
+
+    rows: np.ndarray  # the samples that are shown
+    calls: np.ndarray  # rows: a code among the training's classes, or -1
+    points: np.ndarray  # rows x 2
+    areas: np.ndarray  # training classes x corners x 2
+    others: np.ndarray | None  # with a row for each class: the areas of the rest
+
+    @classmethod
+    def of(cls, reader: Reader, rows: np.ndarray, calls: np.ndarray) -> Self:
+        n_classes = len(reader.panel.training.labels)
+        if n_classes in _IN_A_PLANE:
+            anchors = _circle(np.pi - 2 * np.pi * np.arange(n_classes) / n_classes)
+            return cls(rows, calls, *_plane(*_positions(reader, rows, anchors)[1:]), None)
+        return cls(rows, calls, *_strips(*_positions(reader, rows, np.eye(n_classes))))
+
+    def with_colors(self, colors: Sequence[str], rest: str) -> list[tuple[np.ndarray, str]]:
+        others = [] if self.others is None else [(corners, rest) for corners in self.others]
+        return [*others, *zip(self.areas, colors, strict=True)]
+
+
+def _positions(reader: Reader, rows: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each sample's leading class. Then, in a space where each class is drawn toward its anchor as
+    far as the genes can tell it: the samples, the classes' centres, and a class's covariance."""
+    placed, count = reader.alignment.place(rows if len(rows) else np.arange(1)), len(anchors)
+    points, leading = (
+        np.zeros((len(placed.moved), anchors.shape[1])),
+        np.zeros(len(placed.moved), int),
+    )
+    for own, discriminant in sorted(reader.groups(placed), key=lambda group: len(group[0])):
+        middle = discriminant.centres.mean(axis=0)
+        centres = discriminant.centres - middle
+        scatter = reader.panel.training.held_out.inflation * discriminant.covariance
+        plane = (
+            np.linalg.pinv(centres.T @ centres / count + scatter, 1e-10)
+            @ centres.T
+            @ anchors
+            / count
+        )
+        scores = discriminant.scores(reader.values(placed, own))
+        points[own], leading[own] = (scores - middle) @ plane, scores.argmax(axis=1)
+    return leading[: len(rows)], points[: len(rows)], centres @ plane, plane.T @ scatter @ plane
+
+
+def _circle(angles: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _plane(
+    points: np.ndarray, centres: np.ndarray, scatter: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    variances, axes = np.linalg.eigh(scatter)
+    reach = np.sqrt(chi2.ppf(INSIDE, 2) * variances.clip(0))
+    return points, centres[:, None] + _circle(np.linspace(0, 2 * np.pi, 73)) * reach @ axes.T
+
+
+def _strips(
+    leading: np.ndarray, points: np.ndarray, centres: np.ndarray, scatter: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    own, samples = centres.diagonal(), np.arange(len(points))
+    rest = (centres.sum(axis=0) - own) / (len(own) - 1)
+    unit = np.maximum(own - rest, 1e-12)
+    along = ((points - rest) / unit)[samples, leading]
+    jitter = (samples * 0.618034 % 1 - 0.5) * 1.5 * _HALF_ROW
+    reach = np.sqrt(chi2.ppf(INSIDE, 1) * scatter.diagonal().clip(0)) / unit
+    others = np.array([_BOX * [half, _HALF_ROW] - [0, row] for row, half in enumerate(reach)])
+    return np.column_stack([along, jitter - leading]), others + np.array([1, 0]), others

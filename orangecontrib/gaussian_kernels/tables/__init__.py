@@ -1,0 +1,1 @@
+"""Orange's tables, to and from the core."""

@@ -41,7 +41,7 @@ def slope_rows(result, truth, says):
 
     def read(slope):
         with patch.object(constants, "SLOPE", slope):
-            return Reader.of(result._readers[0].alignment).readout()
+            return Reader.of(result.alignments[0]).readout()
 
     count = len(constants.SLOPE)
     plain, *others = (read(slope) for slope in np.vstack([np.zeros(count), np.eye(count)]))

@@ -10,10 +10,11 @@ from Orange.data.util import get_unique_names
 from Orange.statistics.util import all_nan
 
 from . import old_models
-from .core import Doubt, Prediction, PredictorSet, Recipe, Study, Trainer, Width, score
+from .core import Doubt, Prediction, Predictor, PredictorSet, Recipe, Study, Trainer, Width, score
 from .core.data.classes import class_keys
-from .core.predictors.choosing import DEFAULT_GENES_PER_CLASS
+from .core.predictors.choosing import DEFAULT_GENES_PER_CLASS, LEADERS
 from .core.predictors.predictor import DEFAULT_ELECTION, Election
+from .core.training.study_check import warn_of
 from .tables.predicting import predict_table
 from .tables.reading import STUDY, Design, study_of, texts
 from .text.findings import table_fault
@@ -132,6 +133,9 @@ class GaussianKernelsLearner(Learner):
 
     name = "Gaussian kernels"
     __returns__ = GaussianKernelsModel
+    leaders = LEADERS
+    # For Panel Size alone, which says that they flatter; Test and Score could not.
+    hand_picked: Sequence[Predictor] = ()
 
     def __init__(
         self,
@@ -153,10 +157,13 @@ class GaussianKernelsLearner(Learner):
         patients: str | None = None,
         same_classes: Mapping[str, str] | None = None,
         new_genes: Sequence[Variable] | None = None,
+        without: Collection[int] = (),
+        panels: Mapping[Any, Sequence[str]] | None = None,
     ) -> None:
         """`class_name`, if given, must be the data's target: it guards against testing another.
 
         `tables.Design` describes the annotations. Only genes among `new_genes` are used.
+        `panels` gives some classes their genes, which must not have been picked on the same data.
         """
         super().__init__(preprocessors)
         self.genes_per_class, self.width, self.scale = genes_per_class, width, scale
@@ -167,6 +174,7 @@ class GaussianKernelsLearner(Learner):
         self.reference_genes = reference_genes
         self.studies, self.patients = studies, patients
         self.same_classes, self.new_genes = same_classes or {}, new_genes
+        self.without, self.panels = without, panels or {}
 
     @property
     def design(self) -> Design:
@@ -179,6 +187,7 @@ class GaussianKernelsLearner(Learner):
             self.patients,
             self.same_classes,
             self.reference_genes,
+            self.without,
         )
 
     def recipe(self, study: Study) -> Recipe:
@@ -193,7 +202,9 @@ class GaussianKernelsLearner(Learner):
                 )
             listed = np.ones(len(genes.names), bool) if allowed is None else genes.named(allowed)
             allowed = tuple(name for name in shared if listed[genes.columns[name]])
-        return Recipe(self.genes_per_class, self.diverse, self.only_high, allowed)
+        return Recipe(
+            self.genes_per_class, self.diverse, self.only_high, allowed, self.panels, self.leaders
+        )
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
         if not domain.has_discrete_class:
@@ -208,7 +219,9 @@ class GaussianKernelsLearner(Learner):
     def fit_storage(self, data: Table) -> GaussianKernelsModel:
         scores = score(study_of(data, self.design), Width(self.width, self.scale))
         recipe = self.recipe(scores.study)
-        predictors = Trainer.of(scores, allowed=recipe.allowed).automatic(recipe, self.election)
+        trainer = Trainer.of(scores, allowed=recipe.allowed)
+        warn_of(trainer.findings, scores.study)
+        predictors = trainer.automatic(recipe, self.election)
         return GaussianKernelsModel(
             predictors, data.domain, self.studies or data.attributes.get(STUDY)
         )

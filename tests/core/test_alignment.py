@@ -229,7 +229,7 @@ def test_ratios_that_oppose_the_profile_a_little_are_not_flipped():
 
 def test_a_cohort_has_little_say_unless_it_shows_classes_of_its_own():
     def say(new):
-        return called(LARGE, new)._readers[0].alignment.parts[0].cohorts[0].weight
+        return called(LARGE, new).alignments[0].parts[0].cohorts[0].weight
 
     assert say(AWAY.cohort(A=20)) < 0.4 and say(AWAY) > 0.7
 

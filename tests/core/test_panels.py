@@ -46,7 +46,7 @@ def test_the_rival_still_confused_is_settled_next():
     means = np.array([[0] * 7, [12] * 6 + [1.5], [1.8] * 6 + [2.5]])
     X = np.random.default_rng(0).normal(size=(600, 7)) + means.repeat(200, axis=0)
     plain, diverse = (
-        core.train(X, y, list("abcdefg"), 2, values="none", diverse=d) for d in (False, True)
+        core.train(X, y, list("abcdefg"), 4, values="none", diverse=d) for d in (False, True)
     )
     assert [any("g" in p.gene_names for p in panel) for panel in (plain, diverse)] == [False, True]
 

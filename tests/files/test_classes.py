@@ -94,7 +94,7 @@ def test_names_that_could_be_either_sample_are_not_matched(read):
 @pytest.mark.parametrize(
     ("sheet", "warning"),
     [
-        (SHEET.replace("61,ill", "61,Ill"), "differ only in spelling"),
+        (SHEET.replace("61,ill", "61,ill."), "differ only in spelling"),
         (SHEET.replace("61", ">60"), "'age' was kept as text.*>60"),
         (CLS.replace("0 0 1 1", "1 1 0 0"), "two ways; taken were 0 as well, 1 as ill"),
         ("4 2 1\n# WT KO\n0 1 0 1\n", "against the names: WT_2 is KO, KO_1 is WT"),

@@ -39,7 +39,7 @@ class TestPanelSize(helpers.Bench):
         self.assertNotIn("grouped by", self.report())
 
     def test_the_screen_and_the_outputs_agree(self):
-        data = samples(classes=2, effect=1)[np.random.default_rng(0).permutation(20)]
+        data = samples(classes=2, effect=0.6)[np.random.default_rng(0).permutation(20)]
         self.give("data", data)
         predictors, results = self.out("predictors"), self.out("evaluation")
         assert_array_equal(results.actual, data.Y[results.row_indices])

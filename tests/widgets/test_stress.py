@@ -105,7 +105,8 @@ def content(value):
         return [value.row_indices, value.actual, value.predicted, value.probabilities]
     if hasattr(value, "predictors"):
         return content(value.predictors)
-    return value and {key: item for key, item in vars(value).items() if key[0] != "_"}
+    settings = value and {key: item for key, item in vars(value).items() if key[0] != "_"}
+    return settings and settings | {"hand_picked": content(PredictorSet(value.hand_picked))}
 
 
 class Walk:

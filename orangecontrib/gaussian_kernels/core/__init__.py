@@ -12,7 +12,9 @@ from .scoring.scores import Scores, area_scores, score
 from .scoring.study import Study
 from .scoring.widths import Width
 from .simulation import simulate
+from .training.study_check import StudyWarning
 from .training.trainer import Trainer, train
+from .training.updating import Update, update
 from .validation.cross_validation import panel_sizes
 
 __all__ = [
@@ -25,8 +27,10 @@ __all__ = [
     "Recipe",
     "Scores",
     "Study",
+    "StudyWarning",
     "Trainer",
     "Treatment",
+    "Update",
     "Width",
     "area_scores",
     "false_discovery_rates",
@@ -36,4 +40,5 @@ __all__ = [
     "score",
     "simulate",
     "train",
+    "update",
 ]

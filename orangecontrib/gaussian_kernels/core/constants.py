@@ -32,6 +32,7 @@ RIDGE_ELSEWHERE = 5.0  # tuned: the least, since another study has correlations 
 FAINTNESS = 0.5  # tuned: how much noisier the faintest gene is elsewhere than the brightest
 LUCK = 2.58  # chosen: standard errors that noise takes a class's mean in one gene of a hundred
 LEAST_CREDIT = 0.02  # chosen: the say that is left to a gene within those
+SMALL_CLASS = 2.0  # tuned: samples; by these a small class errs about as often as a large one
 BEYOND = 3.0  # chosen: SDs past the outermost class at which a value stops saying more
 ATTENUATION = 0.3  # tuned: class differences on another platform, over those in training
 GENES_PER_TREND = 8  # tuned: a smaller panel cannot spare a shift, a tilt and a bend
@@ -93,6 +94,6 @@ class Limits(NamedTuple):
 # tuned: at "normal", nine calls in ten are right across studies
 STRICTNESS = {
     "lenient": Limits(0.0, 0.3, -0.4, 1.0, OTHER_TISSUE),
-    "normal": Limits(0.65, 0.74, 0.1, 1.8, 0.29),
+    "normal": Limits(0.65, 0.74, 0.13, 1.8, 0.29),
     "strict": Limits(0.9, 0.85, 0.25, 2.3, 0.4),
 }

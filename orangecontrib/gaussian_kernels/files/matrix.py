@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .vocabulary import MISSING_TEXT, NUMBER_LIKE
+from ..core.data.classes import MISSING_TEXT
+from .vocabulary import NUMBER_LIKE
 
 # Text as in the file, one entry a gene or a sample; "" where it is missing.
 type Annotations = dict[str, list[str]]

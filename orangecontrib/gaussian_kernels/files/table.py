@@ -17,7 +17,7 @@ from Orange.data import (
 from Orange.data.util import get_unique_names
 from Orange.misc.collections import natural_sorted
 
-from ..core.data.classes import MAX_CLASSES
+from ..core.data.classes import MAX_CLASSES, usual_spellings
 from ..core.genes.spelling import numbered
 from ..core.threads import Progress, no_progress
 from ..tables.reading import KIND_OF_VALUES, ORIGINAL_NAME
@@ -87,7 +87,8 @@ def _remark_on_class(chosen: ClassChoice, samples: list[str], remarks: Remarks) 
         remarks.warnings.append(
             f"No class for {counted(len(without), 'sample')}: {listed(without)}."
         )
-    spelling = {label: re.sub(r"[\s_]|[.,;]$", "", label.casefold()) for label in chosen.sizes}
+    labels = chosen.sizes.keys() - usual_spellings(chosen.sizes)  # training joins the others
+    spelling = {label: re.sub(r"[\s_]|[.,;]$", "", label.casefold()) for label in sorted(labels)}
     counts = Counter(spelling.values())
     if alike := [label for label in spelling if counts[spelling[label]] > 1]:
         remarks.warnings.append(

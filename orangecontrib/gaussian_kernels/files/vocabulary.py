@@ -13,9 +13,6 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 
 NUMBER_LIKE = re.compile(r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?", re.ASCII)
-MISSING_TEXT = {"", "na", "n/a", "#n/a", "nan", "<na>", "?", "-666", "--", "'--", "---"}
-MISSING_TEXT |= {f"[not {what}]" for what in ("available", "applicable", "evaluated", "reported")}
-MISSING_TEXT |= {"[unknown]", "[discrepancy]", "not available"}
 UNDETECTED = {"undetermined", "undetected", "undet.", "undet", "not detected", "no ct", "no cq"}
 
 # These, down to SAMPLE_ANNOTATION, are matched against the whole key of a name.

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 from Orange.data import Table
 
-from ..core import Prediction, PredictorSet
+from ..core import Prediction, PredictorSet, Update, update
 from ..core.data.classes import class_key
+from ..core.data.groups import is_patient
+from ..core.threads import Progress, no_progress
 from .reading import (
     MAX_MAPPING_COLUMNS,
     REFERENCE_GENES,
@@ -15,6 +17,7 @@ from .reading import (
     kind_of,
     name_columns,
     resolver_of,
+    sample_names,
     texts,
     treatment_of,
 )
@@ -28,18 +31,36 @@ def predict_table(
     **options: Any,
 ) -> Prediction:
     """`mapping` has a row for each gene, with its different names in the columns."""
+    X, genes, about = _described(predictors, data, values)
+    rows = None if mapping is None else _mapping_rows(mapping)
+    return predictors.predict(X, genes, mapping=rows, **about, **options)
+
+
+def update_by_table(
+    predictors: PredictorSet, data: Table, progress: Progress = no_progress
+) -> Update:
+    X, genes, about = _described(predictors, data, "auto")
+    patients = next((v for v in annotation_variables(data) if is_patient(v.name)), None)
+    groups = sample_names(data) if patients is None else texts(data, patients)
+    y = true_classes(predictors, data)[1]
+    return update(
+        predictors, X, y, genes, groups=groups, name=data.name, progress=progress, **about
+    )
+
+
+def _described(
+    predictors: PredictorSet, data: Table, values: Any
+) -> tuple[Any, list[str], dict[str, Any]]:
+    """The values, the genes, and the options that say what those are."""
     _refuse_genes_in_rows(predictors, data)
     X, genes = gene_columns(data)
-    return predictors.predict(
-        X,
-        [gene.name for gene in genes],
-        annotations=[gene.attributes for gene in genes],
-        mapping=None if mapping is None else _mapping_rows(mapping),
-        values=kind_of(data, values),
-        reference_genes=_own_reference(data),
-        treated=treatment_of(data),
-        **options,
-    )
+    about = {
+        "annotations": [gene.attributes for gene in genes],
+        "values": kind_of(data, values),
+        "reference_genes": _own_reference(data),
+        "treated": treatment_of(data),
+    }
+    return X, [gene.name for gene in genes], about
 
 
 def _own_reference(data: Table) -> list[str] | None:

@@ -1,7 +1,10 @@
 """What a table holds: genes, annotations, and the study that they make."""
 
+import zlib
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -9,12 +12,12 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
 from ..core import Study, Treatment
-from ..core.data.expression import as_matrix
-from ..core.data.groups import is_patient
-from ..core.data.treatment import MOST_IN_ASSAY
+from ..core.data.expression import Expression, as_matrix
+from ..core.data.groups import MOST_COMPARED, is_patient, name_stems
+from ..core.data.treatment import MOST_IN_ASSAY, spread_rows
 from ..core.genes import assays
 from ..core.genes.resolver import Resolver
-from ..core.scoring.study import Notes
+from ..core.scoring.study import DEPTH, Notes
 
 # Key in Table.attributes: the treatment that the table's values have already had.
 TREATED = "Gaussian Kernels treatment"
@@ -27,8 +30,10 @@ STUDY = "Gaussian Kernels study"
 # Key in a gene's attributes: its name in the file, where the variable had to be renamed.
 ORIGINAL_NAME = "Original name"
 
-MAX_ANNOTATIONS = 20  # of samples, kept for the details view
+MAX_ANNOTATIONS = 200  # of samples: they are checked, and kept for the details view
+_MOST_CELLS = 600_000  # of those annotations; a table of cells keeps fewer
 MAX_MAPPING_COLUMNS = 20
+_GENES_IN_KEY = 200
 
 
 def resolver_of(genes: Sequence[Variable]) -> Resolver:
@@ -90,6 +95,8 @@ def groupings(data: Table | None, but: object = None) -> dict[str, str]:
         assert data is not None
         column = data.get_column(variable)
         known = column[(column != "") & (column == column)].tolist()
+        if len(set(known)) == len(known) <= MOST_COMPARED and not variable.is_continuous:
+            known = name_stems(texts(data, variable).tolist())
         if variable.name != but and 1 < len(set(known)) < len(known):
             found[variable.name] = variable.name
     return found
@@ -109,6 +116,20 @@ def sample_names(data: Table) -> np.ndarray:
     """The first text meta, or row numbers."""
     variable = next((v for v in data.domain.metas if v.is_string), None)
     return np.arange(1, len(data) + 1).astype(str) if variable is None else texts(data, variable)
+
+
+def sample_keys(data: Table) -> np.ndarray:
+    """A number for each sample that a workflow can keep: it names nobody, and fits no other."""
+    values = Expression.of(data.X).values(slice(None), spread_rows(data.X.shape[1], _GENES_IN_KEY))
+    named = any(variable.is_string for variable in data.domain.metas)
+    names = sample_names(data).tolist() if named else [""] * len(data)
+    keys = [
+        zlib.crc32(row.tobytes() + name.encode(errors="replace"))
+        for row, name in zip(values, names, strict=True)
+    ]
+    # Copies of a sample are told apart by their order.
+    seen: defaultdict[int, count[int]] = defaultdict(count)
+    return np.array([key + (next(seen[key]) << 32) for key in keys])
 
 
 def free_names(taken: Iterable[str], titles: list[str]) -> list[str]:
@@ -136,6 +157,7 @@ class Design:
     patients: str | None = None
     same_classes: Mapping[str, str] = field(default_factory=dict)  # a class, and the one it joins
     reference_genes: Sequence[str] | None = None
+    without: Collection[int] = ()  # samples, by their `sample_keys`
 
 
 def study_of(data: Table, design: Design) -> Study:
@@ -145,26 +167,31 @@ def study_of(data: Table, design: Design) -> Study:
         raise ValueError("The data have no class. Pick one in Expression Data or Select Columns.")
     if not variable.is_discrete:
         raise ValueError(f"'{variable.name}' is numeric, not a class. Group it with Discretize.")
-    if absent := [name for name in design.covariates if name not in domain]:
+    annotated = [name for name in design.covariates if name != DEPTH or name in domain]
+    if absent := [name for name in annotated if name not in domain]:
         raise ValueError(f"The data have no '{absent[0]}' to control for.")
     studies = data.attributes.get(STUDY) if design.studies is None else design.studies
     named = [name for name in (design.studies, design.patients) if name]
     if absent := [name for name in named if name not in domain]:
         raise ValueError(f"The data have no annotation '{absent[0]}'.")
     studies = studies if not studies or studies in domain else None
-    X, genes = gene_columns(data, [*design.covariates, *named])
+    X, genes = gene_columns(data, [*annotated, *named])
     covariates = {
         name: data.get_column(name) if domain[name].is_continuous else texts(data, domain[name])
-        for name in design.covariates
+        for name in annotated
     }
     others = [v for v in annotation_variables(data) if v is not variable]
-    others = others[:MAX_ANNOTATIONS] + [v for v in others[MAX_ANNOTATIONS:] if is_patient(v.name)]
+    most = int(np.clip(_MOST_CELLS // len(data), 20, MAX_ANNOTATIONS))
+    others = others[:most] + [v for v in others[most:] if is_patient(v.name)]
     samples = {v.name: texts(data, v) for v in sorted(others, key=lambda v: not v.is_string)}
     if not any(v.is_string for v in others):
         samples = {"Row": sample_names(data), **samples}
-    return Study.of(
+    labels = joined_classes(texts(data, variable), design.same_classes)
+    if design.without:
+        labels[np.isin(sample_keys(data), list(design.without))] = ""
+    study = Study.of(
         X,
-        joined_classes(texts(data, variable), design.same_classes),
+        labels,
         [gene.name for gene in genes],
         values="none" if STUDY in data.attributes else kind_of(data, design.values),
         reference_genes=design.reference_genes,
@@ -175,6 +202,11 @@ def study_of(data: Table, design: Design) -> Study:
         groups=patients_of(data, design.patients),
         annotations=[gene.attributes for gene in genes],
         notes=Notes(data.name, variable.name, class_colors(variable), samples),
+    )
+    return (
+        study
+        if len(annotated) == len(design.covariates)
+        else study.controlled_for_depth(covariates)
     )
 
 

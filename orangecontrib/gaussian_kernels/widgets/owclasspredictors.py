@@ -12,10 +12,10 @@ from AnyQt.QtWidgets import QAction, QCheckBox, QFileDialog, QTabWidget, QWidget
 from Orange.base import Model
 from Orange.data import Table
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Msg, MultiInput, Output, OWWidget
+from Orange.widgets.widget import Input, Msg, MultiInput, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
-from ..core import Predictor, PredictorSet, load
+from ..core import Predictor, PredictorSet, Update, load
 from ..learner import GaussianKernelsModel
 from ..text.findings import carried_validation
 from ..text.phrases import counted, listed
@@ -34,6 +34,7 @@ from .figures.heat_map import training_heat_map
 from .predictors.assay import Assay
 from .predictors.details import Details
 from .predictors.shelf import Edits, Entry, Shelf
+from .predictors.updating import UpdateBar, comparison
 
 FILE_FILTER = "Predictors (*.json);;All files (*)"
 
@@ -47,6 +48,7 @@ class OWClassPredictors(SavingWidget):
 
     class Inputs:
         predictors = MultiInput("Predictors", PredictorSet, filter_none=True)
+        samples = Input("More Samples", Table)
 
     class Outputs:
         predictors = Output("Predictors", PredictorSet, default=True, dynamic=False)
@@ -87,7 +89,11 @@ class OWClassPredictors(SavingWidget):
         self.details.dropped.connect(self.drop_gene)
         self.details.swapped.connect(self.swap_gene)
         self.summary = note()
-        listing = row(self.grid, self._buttons(), vertical=True, stretch=0)
+        self.samples: Table | None = None
+        self.updated = ""  # what the last update gained
+        self.update_bar = UpdateBar()
+        self.update_bar.accepted.connect(self._on_update)
+        listing = row(self.grid, self.update_bar, self._buttons(), vertical=True, stretch=0)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.details, "Details")
         self.tabs.addTab(self._panel_tab(), "Panel for the Bench")
@@ -156,6 +162,16 @@ class OWClassPredictors(SavingWidget):
     @Inputs.predictors.remove
     def remove_predictors(self, index: int) -> None:
         del self.inputs_now[index]
+
+    @Inputs.samples
+    def set_samples(self, samples: Table | None) -> None:
+        self.samples = samples
+
+    def _on_update(self, found: Update) -> None:
+        pairs = zip(self.entries, found.predictors, strict=True)
+        self.shelf.keep({entry.key: new for entry, new in pairs if new.enabled})
+        self._update()
+        self.updated = comparison(found)
 
     def handleNewSignals(self) -> None:
         self.shelf.receive(self.inputs_now)
@@ -284,6 +300,8 @@ class OWClassPredictors(SavingWidget):
         self.summary.setText(_summary(predictors))
         self.Outputs.predictors.send(predictors if predictors.active else None)
         self.Outputs.model.send(GaussianKernelsModel(predictors) if predictors.active else None)
+        self.updated = ""
+        self.update_bar.offer(predictors, self.samples)
         self.lister.cancel()
         active = predictors.active
         trainers = [e.trainer for e in entries if e.trainer and is_current(e.predictor, e.trainer)]
@@ -328,11 +346,14 @@ class OWClassPredictors(SavingWidget):
         if validation := self.predictors().validation:
             text = f"{_summary(self.predictors())} {validation.method}"
             self.report_paragraph("Validation", escape(text))
+        if text := self.updated or self.update_bar.text.text():
+            self.report_paragraph("Updated" if self.updated else "Update on offer", escape(text))
         if self.details.chart.plots:
             self.report_plot()
 
     def onDeleteWidget(self) -> None:
         self.lister.shutdown()
+        self.update_bar.trial.shutdown()
         super().onDeleteWidget()
 
 

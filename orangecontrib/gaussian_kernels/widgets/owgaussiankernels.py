@@ -1,5 +1,6 @@
 """The Gaussian Kernels widget."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from html import escape
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QSize, Qt, QTimer
-from AnyQt.QtWidgets import QLabel, QLineEdit
+from AnyQt.QtWidgets import QInputDialog, QLabel, QLineEdit
 from Orange.base import Learner
 from Orange.data import DiscreteVariable, Table
 from Orange.widgets import gui
@@ -16,11 +17,11 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
 from ..core import Predictor, PredictorSet, Width
-from ..core.predictors.choosing import DEFAULT_GENES_PER_CLASS
+from ..core.predictors.choosing import DEFAULT_GENES_PER_CLASS, LEADERS
 from ..core.predictors.predictor import DEFAULT_ELECTION
 from ..core.scoring.chance import BELIEVABLE, Chance
 from ..learner import GaussianKernelsLearner
-from ..tables.reading import annotation_variables, covariate_names
+from ..tables.reading import DEPTH, annotation_variables, covariate_names, sample_keys
 from ..text.findings import ridge_phrase, treatment_sentence, units
 from ..text.phrases import brief, counted
 from . import icon_path
@@ -38,6 +39,7 @@ from .common.training_input import TrainingWidget
 from .figures.curves import curves_figure
 from .kernels import wording as kernel_wording
 from .kernels.controls import KernelControls
+from .kernels.findings import FindingList, Line, can_control_for, suspects
 from .kernels.gene_list import GeneList
 from .kernels.own_predictors import OwnPredictors
 from .kernels.work import Work, compute, score_table, selected_data, shuffle
@@ -61,6 +63,7 @@ class OWGaussianKernels(TrainingWidget):
         learner = Output("Learner", Learner, dynamic=False)
         selected = Output("Selected Genes", Table, default=True)
         scores = Output("Scores", Table)
+        suspects = Output("Suspect Samples", Table)
 
     class Warning(TrainingWidget.Warning):
         stale = Msg("The data changed after these were made: {}. Press Retrain to update them.")
@@ -76,7 +79,7 @@ class OWGaussianKernels(TrainingWidget):
         treated = Msg("The values were changed. {}")
         samples = Msg("{} Test and Score knows nothing of that, and would flatter. Use Panel Size.")
 
-    settings_version = 2
+    settings_version = 3
     same_classes: dict[str, str] = Setting({}, schema_only=True)
     studies_apart: bool = Setting(False, schema_only=True)
     class_name: str = Setting("", schema_only=True)
@@ -90,9 +93,13 @@ class OWGaussianKernels(TrainingWidget):
     pool: str = Setting("all", schema_only=True)
     allowed: list[str] = Setting([], schema_only=True)
     diverse: bool = Setting(True, schema_only=True)
+    leaders: int = Setting(LEADERS, schema_only=True)  # see `Recipe`
     election: str = Setting(DEFAULT_ELECTION, schema_only=True)
     shown_class: str = Setting("", schema_only=True)
     selection: list[str] | None = Setting(None, schema_only=True)  # None means the best gene
+    without: list[int] = Setting([], schema_only=True)  # see `sample_keys`
+    accepted: list[str] = Setting([], schema_only=True)  # findings that the user knows of
+    meanings: dict[str, str] = Setting({}, schema_only=True)  # of ambiguous gene names
     hand_picked: dict[str, Any] = Setting({}, schema_only=True)
 
     # Scenes are exported by Qt itself; pyqtgraph's SVG exporter fails with recent Qt.
@@ -125,6 +132,12 @@ class OWGaussianKernels(TrainingWidget):
         self._add_views()
         self.on_samples()
 
+    @classmethod
+    def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
+        super().migrate_settings(settings, version)
+        if (version or 1) < 3:
+            settings["leaders"] = 0  # its panel may have been ordered, and must stay as it was
+
     def _add_views(self) -> None:
         self.class_choice = Choice(self, "shown_class", {}, self._on_shown_class)
         self.class_choice.setSizeAdjustPolicy(Choice.AdjustToContents)
@@ -143,6 +156,8 @@ class OWGaussianKernels(TrainingWidget):
         )
         self.chart, self.chance_plot = CurveChart(), ChancePlot()
         paste = button("Select by List…", self._ask_selection)
+        self.findings = FindingList()
+        self.mainArea.layout().addWidget(self.findings)
         self.mainArea.layout().addWidget(
             row(QLabel("Genes for"), self.class_choice, self.genes.filter, paste)
         )
@@ -188,22 +203,27 @@ class OWGaussianKernels(TrainingWidget):
         """The present settings; selected rows and hand-picked predictors are not among them."""
         variable, typed = self.class_variable(), self.width_rule == "typed"
         usable = self.covariates if self.data is None else covariate_names(self.data, variable)
-        return GaussianKernelsLearner(
+        learner = GaussianKernelsLearner(
             self.genes_per_class,
             self.typed_width * self.scale if typed else self.width_rule,
             1.0 if typed else self.scale,
             self.election,  # type: ignore[arg-type]
             self.diverse,
             "high" in self.pool,
-            tuple(self.allowed) if "list" in self.pool else None,
-            tuple(name for name in self.covariates if name in usable),
+            tuple(self.meanings.get(name, name) for name in self.allowed)
+            if "list" in self.pool
+            else None,
+            tuple(name for name in self.covariates if name in (*usable, DEPTH)),
             tuple(self.left_out),
             self.values,
             variable.name if variable else None,
             same_classes=dict(self.same_classes),
             new_genes=None if self.new_data is None else self.new_data.domain.attributes,
+            without=tuple(self.without),
             **self.sample_settings(),
         )
+        learner.leaders = self.leaders
+        return learner
 
     def on_samples(self) -> None:
         self.describe_samples(self.class_name or None)
@@ -232,14 +252,21 @@ class OWGaussianKernels(TrainingWidget):
     def refresh(self) -> None:
         self.cancel()
         self.drag_timer.stop()
-        self.Outputs.learner.send(self.learner())
+        self._send_learner()
         if self.work.scores is None:
             self.shuffler.cancel()
             self.chance = None
         if self.data is None:
             self.clear_results()
         else:
-            self.start(compute, list(self.tables), self.learner(), self.signature, self.work)
+            self.start(
+                compute,
+                list(self.tables),
+                self.learner(),
+                self.signature,
+                dict(self.meanings),
+                self.work,
+            )
 
     def clear_results(self) -> None:
         if self.shown.scores is not self.work.scores:
@@ -262,6 +289,8 @@ class OWGaussianKernels(TrainingWidget):
         super().on_done(work)
         self.on_partial_result(work)
         self._send_all()
+        if self.signature is not None:
+            self._send_learner()
         if self.chance is None and self.shuffler.task is None:
             self.shuffler.start(shuffle, work.scores)
 
@@ -388,6 +417,15 @@ class OWGaussianKernels(TrainingWidget):
         self.Warning.not_made.clear()
         self.hand_picked = pack(self.own.predictors)
         self._send_predictors()
+        self._send_learner()
+
+    def _send_learner(self) -> None:
+        """With a signature, it waits for the genes that the data have of it."""
+        learner = self.learner()
+        learner.panels = {p.label: p.gene_names for p in self.work.published}
+        learner.hand_picked = list(self.own.predictors.values())
+        waiting = self.signature is not None and self.work.automatic is None
+        self.Outputs.learner.send(None if waiting else learner)
 
     def _predictors(self) -> dict[str, Predictor]:
         own = {f"signature {p.label}": p for p in self.work.published} | self.own.predictors
@@ -406,6 +444,8 @@ class OWGaussianKernels(TrainingWidget):
         self._send_predictors()
         self._send_scores()
         self._send_selected()
+        data, found = self.work.data, self.work.trainer and self.work.trainer.findings
+        self.Outputs.suspects.send(suspects(data, found) if found else None)
 
     def _send_predictors(self) -> None:
         predictors = self._predictors()
@@ -433,12 +473,15 @@ class OWGaussianKernels(TrainingWidget):
             )
 
     def _show_findings(self) -> None:
+        self.findings.show_lines(list(self._finding_lines()))
         if (study := self.work.study) is None:
             return
         predictors = self._predictors().values()
         own = {
             "stale": self.own.stale(),
-            "not_on_list": study.genes.unknown(self.allowed) if "list" in self.pool else [],
+            "not_on_list": study.genes.unknown(self.learner().allowed or ())
+            if "list" in self.pool
+            else [],
             "lucky": self.chance and kernel_wording.lucky_genes(study, predictors, self.chance),
         }
         self.warn(wording.study_findings(study) | self.work.signature_gaps | own)
@@ -446,6 +489,51 @@ class OWGaussianKernels(TrainingWidget):
         changed = as_message(treatment_sentence(treatment))
         self.Information.treated(changed, shown=treatment.changes_values)
         self.Information.samples(as_message(together), shown=bool(together))
+
+    def _finding_lines(self) -> Iterator[Line]:
+        work = self.work
+        for found in work.trainer.findings if work.trainer else ():
+            assert work.study
+            text, title = found.named(work.study), found.annotation
+            if found.notes:
+                yield Line(text, "Leave Out", partial(self.leave_out, found.rows))
+            elif (
+                title
+                and can_control_for(work.study, title)
+                and title in (*covariate_names(self.data, None), DEPTH)
+            ):
+                yield Line(text, "Control for It", partial(self._control_for, title))
+            elif found.text not in self.accepted:
+                yield Line(text, "I Know", partial(self._accept, found.text))
+        for name, genes in work.ambiguous.items():
+            text = f"'{name}' can mean {' or '.join(genes)}, so it is not used."
+            yield Line(text, "Choose…", partial(self._ask_meaning, name, genes))
+        if self.without and self.data is not None:
+            text = f"You left out {counted(len(self.without), 'suspect sample')}."
+            yield Line(text, "Put Back", lambda: self.leave_out(None))
+
+    def leave_out(self, rows: np.ndarray | None) -> None:
+        """None puts all back."""
+        self.without = (
+            [] if rows is None else [*self.without, *sample_keys(self.work.data)[rows].tolist()]
+        )
+        self.on_design()
+
+    def _control_for(self, title: str) -> None:
+        self.covariates = [*self.covariates, title]
+        self.on_samples()
+
+    def _accept(self, text: str) -> None:
+        self.accepted = [*self.accepted, text]
+        self._show_findings()
+
+    def _ask_meaning(self, name: str, genes: tuple[str, ...]) -> None:
+        gene, chosen = QInputDialog.getItem(
+            self, "Choose a Gene", "Which gene is meant?", genes, editable=False
+        )
+        if chosen:
+            self.meanings = self.meanings | {name: gene}
+            self.on_recipe()
 
     def send_report(self) -> None:
         scores = self.work.scores
@@ -462,6 +550,12 @@ class OWGaussianKernels(TrainingWidget):
         )
         if predictors := list(self._predictors().values()):
             self.report_items({"Ridge": ridge_phrase(predictors[0].training)})
+        if trainer := self.work.trainer:
+            lines = [finding.named(scores.study) for finding in trainer.findings]
+            lines += [line.text for line in self.findings.lines if line.text not in lines]
+            self.report_paragraph(
+                "Check of the study", escape(" ".join(lines) or "Nothing was found.")
+            )
         for line in self.warnings():
             self.report_paragraph(escape(line))
         if self.chart.plots:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
+from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QSize, Qt
@@ -14,10 +15,12 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.concurrent import TaskState
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..core import PredictorSet, Trainer, Width, panel_sizes
+from ..core import Predictor, PredictorSet, Study, Trainer, Width, panel_sizes
+from ..core.data.classes import class_key
 from ..core.threads import stage
 from ..core.validation.panel_size import SIZES, PanelSizes
 from ..learner import GaussianKernelsLearner
+from ..tables.predicting import predict_table
 from ..tables.reading import Design, study_of
 from . import icon_path
 from .common import wording
@@ -42,12 +45,37 @@ class Outcome:
     trainer: Trainer
     methods: str
     results: Results
+    flattered: list[str]  # given predictors whose genes were picked on these samples
+
+
+def _panels(given: list[Predictor], study: Study) -> dict[Any, list[str]]:
+    labels = {class_key(label): label for label in study.classes.labels}
+    panels: dict[Any, list[str]] = {}
+    for predictor in given:
+        if class_key(predictor.label) in labels:
+            panels.setdefault(labels[class_key(predictor.label)], []).extend(predictor.gene_names)
+    if given and not panels:
+        raise ValueError("The data have none of the linked predictors' classes.")
+    return panels
+
+
+def _picked_here(given: list[Predictor], data: Table, study: Study) -> list[str]:
+    def knows(predictor: Predictor) -> bool:
+        if predictor.training.id == study.fingerprint:
+            return True
+        some = data[study.sampled.rows]
+        return bool(predict_table(PredictorSet([predictor]), some, align="alone").is_training.any())
+
+    trainings = {p.training.key: p for p in given if not p.published}
+    same = {key for key, predictor in trainings.items() if knows(predictor)}
+    return [p.name for p in given if p.training.key in same and not p.published]
 
 
 def run(
     tables: list[Table],
     learner: GaussianKernelsLearner,
     design: Design,
+    given: list[Predictor],
     picked: dict[str, int],
     before: Outcome | None,
     state: TaskState,
@@ -58,16 +86,19 @@ def run(
         if design.class_name is not None and design.class_name not in data.domain:
             raise ValueError(f"The learner is set to '{design.class_name}', which these data lack.")
         study, width = study_of(data, design), Width(learner.width, learner.scale)
-        found = panel_sizes(
-            study, width, learner.recipe(study), progress=stage(progress, 0.05, 0.9)
-        )
+        recipe = learner.recipe(study)
+        recipe = replace(recipe, given={**recipe.given, **_panels(given, study)})
+        found = panel_sizes(study, width, recipe, progress=stage(progress, 0.05, 0.9))
+        flattered = _picked_here(given, data, study)
         progress = stage(progress, 0.9, 1)
     else:
-        data, found = before.data, before.found
+        data, found, flattered = before.data, before.found, before.flattered
     genes = picked.get(found.study.fingerprint, 0)
     size = SIZES.index(genes) if genes in SIZES else found.chosen.size
-    methods = size_wording.methods(found, size)
+    methods = size_wording.methods(found, size, flattered)
     predictors, trainer = found.predictors(size, methods, progress)
+    if flattered:  # so that no page or verdict quotes it
+        predictors = PredictorSet(replace(p, validation=None) for p in predictors)
     estimate = found.estimate(size)
     classes = estimate.classes
     labels = [str(label) for label in classes.labels]
@@ -81,7 +112,7 @@ def run(
         estimate.predicted,
         estimate.probabilities,
     )
-    return Outcome(data, found, size, predictors, trainer, methods, results)
+    return Outcome(data, found, size, predictors, trainer, methods, results, flattered)
 
 
 class OWPanelSize(TrainingWidget):
@@ -93,6 +124,7 @@ class OWPanelSize(TrainingWidget):
 
     class Inputs(TrainingWidget.Inputs):
         learner = Input("Learner", Learner)
+        predictors = Input("Predictors", PredictorSet, explicit=True)
 
     class Outputs:
         predictors = Output("Predictors", PredictorSet, default=True, dynamic=False)
@@ -105,6 +137,8 @@ class OWPanelSize(TrainingWidget):
             "No study can be held out, since the others lack its classes. The error holds for "
             "these studies only."
         )
+        flattered = Msg("Picked on these same samples, so the error is too low: {}.")
+        not_found = Msg("Given genes that these data lack: {}.")
         untested = Msg("Left out of the error, since one study alone has enough: {}.")
 
     settings_version = 2
@@ -117,6 +151,7 @@ class OWPanelSize(TrainingWidget):
     def __init__(self) -> None:
         super().__init__(self.handleNewSignals)
         self.learner: Learner | None = None
+        self.predictors: PredictorSet | None = None
         self.done: Outcome | None = None  # outlasts a change of size
         self.outcome: Outcome | None = None
 
@@ -147,6 +182,10 @@ class OWPanelSize(TrainingWidget):
     def set_learner(self, learner: Learner | None) -> None:
         self.learner = learner
 
+    @Inputs.predictors
+    def set_predictors(self, predictors: PredictorSet | None) -> None:
+        self.predictors = predictors
+
     def handleNewSignals(self) -> None:
         self.describe_samples(getattr(self.learner, "class_name", None))
         self.done = None
@@ -171,7 +210,8 @@ class OWPanelSize(TrainingWidget):
             # What is chosen here goes before the learner's choice.
             own = {key: name for key, name in self.sample_settings().items() if name is not None}
             design, picked = replace(learner.design, **own), {self.picked_for: self.genes_per_class}
-            self.start(run, list(self.tables), learner, design, picked, self.done)
+            given = [*learner.hand_picked, *(self.predictors.active if self.predictors else ())]
+            self.start(run, list(self.tables), learner, design, given, picked, self.done)
 
     def clear_results(self) -> None:
         self._show(None)
@@ -203,7 +243,7 @@ class OWPanelSize(TrainingWidget):
             self.genes.clear()
             return
         found, size = outcome.found, outcome.size
-        self.summary.setText(paragraphs(size_wording.summary(found, size)))
+        self.summary.setText(paragraphs(size_wording.summary(found, size, outcome.flattered)))
         self.plot.show_sizes(found, size)
         self.classes.show_items(
             size_wording.class_columns(found, size), len(found.study.classes.labels)
@@ -214,7 +254,7 @@ class OWPanelSize(TrainingWidget):
         self.genes.show_items(*size_wording.gene_columns(found, size, sent))
         self.warn(wording.study_findings(found.study) | size_wording.gaps(found, size))
         ungrouped = self.group and self.group not in self.group_choice.keys
-        self.warn({"not_grouped": ungrouped and self.group})
+        self.warn({"not_grouped": ungrouped and self.group, "flattered": outcome.flattered})
 
     def send_report(self) -> None:
         if self.outcome is None:

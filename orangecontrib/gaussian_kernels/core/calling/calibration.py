@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ..constants import OTHER_TISSUE, SMALLEST_BATCH, STRICTNESS
-from ..predictors.fingerprints import FINGERPRINT_GENES, Fingerprints
 from ..predictors.predictor import Gene, Predictor, summaries_of
 from ..predictors.record import (
     Calibration,
@@ -69,8 +68,7 @@ def calibrated(read: Alignment, y: Any, name: str) -> tuple[list[Predictor], lis
         usual_quality(values[:, kept[profile]], summaries[profile]),
     )
     # Samples whose classes were used are training samples from now on.
-    printed = kept[: FINGERPRINT_GENES if (known >= 0).any() else 0]
-    used = shared.read(part.rows[known >= 0], alignment.conversion)[:, printed]
+    used = shared.read(part.rows[known >= 0], alignment.conversion)
     digest = hashlib.sha1(old.id.encode() + summaries.table.tobytes(), usedforsecurity=False)
     training = replace(
         old,
@@ -79,9 +77,7 @@ def calibrated(read: Alignment, y: Any, name: str) -> tuple[list[Predictor], lis
         treatment=alignment.conversion.treatment,
         landmarks=landmarks,
         held_out=replace(old.held_out, shrinkage=1.0),  # the batch's own means flatter no gene
-        fingerprints=Fingerprints.of(
-            [shared.names[g] for g in printed], used, np.zeros(len(used), int)
-        ),
+        fingerprints=shared.fingerprints(used),
         samples=None,
         calibration=Calibration(name, len(part.rows), int(np.sum(known >= 0)), 1.0),
     )

@@ -14,7 +14,7 @@ from ..data.expression import Expression
 from ..data.moments import known_mean
 from ..data.treatment import spread_rows
 from ..genes.resolver import Match, Resolver
-from ..predictors.fingerprints import on_centres
+from ..predictors.fingerprints import FINGERPRINT_GENES, Fingerprints, on_centres
 from ..predictors.panel import Panel, panels_of
 from ..predictors.predictor import Predictor
 from ..predictors.record import BACKGROUND, MARKER, Training, profile_genes, quality
@@ -111,10 +111,21 @@ class SharedGenes:
     def is_training(self, values: np.ndarray) -> np.ndarray:
         """Marks the training samples: by their fingerprints, or by hits on the curves' centres."""
         known = on_centres([self.panel.genes[gene].curves for gene in self.in_panel], values)
-        prints, columns = self.training.fingerprints, {n: i for i, n in enumerate(self.names)}
-        if prints.genes and all(name in columns for name in prints.genes):
-            known |= prints.known(values[:, [columns[name] for name in prints.genes]])
+        columns = {name: column for column, name in enumerate(self.names)}
+        for prints in self.training.fingerprints:
+            if prints.genes and all(name in columns for name in prints.genes):
+                known |= prints.known(values[:, [columns[name] for name in prints.genes]])
         return known
+
+    def fingerprints(self, values: np.ndarray) -> tuple[Fingerprints, ...]:
+        """The training's, with those of these converted samples, which become part of it."""
+        if not len(values):
+            return self.training.fingerprints
+        genes = np.flatnonzero(np.isfinite(values).any(axis=0))[:FINGERPRINT_GENES]
+        own = Fingerprints.of(
+            [self.names[g] for g in genes], values[:, genes], np.zeros(len(values), int)
+        )
+        return *self.training.fingerprints, own
 
     def with_own_twins(self, convert: Convert) -> Self:
         """Where a name is repeated as in training, keep the column that is most like the gene's."""

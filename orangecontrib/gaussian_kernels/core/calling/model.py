@@ -80,7 +80,8 @@ def at_home(genes: Summaries, training: Training) -> Discriminant:
         weights = genes.weights(sizes, held_out.ridge)
     # Chosen genes flatter a small class most, so its mean is pulled furthest.
     middle = (genes.means @ sizes / sizes.sum())[:, None]
-    means = middle + held_out.shrinkage * (genes.means - middle)
+    kept = sizes / (sizes + c.SMALL_CLASS)
+    means = middle + held_out.shrinkage * kept / kept.max() * (genes.means - middle)
     found = _between(means, weights, genes, genes.noise)
     distance, variance = pairwise(found.centres), held_out.inflation * pairwise(found.covariance)
     variance += c.ASTRAY / (genes.n_classes - 1) * distance**2

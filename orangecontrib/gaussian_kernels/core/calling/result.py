@@ -14,6 +14,7 @@ from ..genes.resolver import Match
 from ..predictors.predictor import Election, Predictor, Validation, panel_id, validation_of
 from ..threads import Progress, no_progress, stage
 from . import explanation, votes
+from .alignment import Alignment
 from .calibration import calibrated
 from .combining import GroupCalls, Pool
 from .explanation import Ballot, ClassMap, Ground
@@ -180,6 +181,11 @@ class Prediction:
     def findings(self) -> list[Findings]:
         """For each training: what was done with the values, and what they showed."""
         return list(map(Findings.of, self._readers, self._readouts))
+
+    @property
+    def alignments(self) -> list[Alignment]:
+        """For each training; for the layers of the core that build on a prediction."""
+        return [reader.alignment for reader in self._readers]
 
     @property
     def genes(self) -> list[str]:

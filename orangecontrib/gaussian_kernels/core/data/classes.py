@@ -1,8 +1,9 @@
 """Which samples take part, and in which class."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,10 @@ MIN_CLASS_SIZE = 3
 RELIABLE_CLASS_SIZE = 5
 MAX_CLASSES = 200
 SAMPLED_ROWS = 500
+MISSING_TEXT = {"", "na", "n/a", "#n/a", "nan", "<na>", "?", "-666", "--", "'--", "---"}
+MISSING_TEXT |= {f"[not {what}]" for what in ("available", "applicable", "evaluated", "reported")}
+MISSING_TEXT |= {"[unknown]", "[discrepancy]", "not available"}
+_GENOTYPE = re.compile(r"(([a-z])/?\2\W?)+")  # in AA and Aa, the case is the class
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +28,11 @@ class Classes:
     codes: np.ndarray  # each of those rows' index into `labels`
     too_small: tuple[Label, ...] = ()
     unlabelled: int = 0
+    respelled: tuple[str, ...] = ()  # other spellings that were taken for these labels
 
     @classmethod
     def of(cls, y: Any, n_samples: int, only: Collection[Label] | None = None) -> "Classes":
-        """Read labels. None, NaN and "" are no label; classes under three are left out."""
+        """Read labels. None, NaN, "" and "NA" are no label; classes under three are left out."""
         y = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
         y = y.astype(str) if y.dtype.kind == "S" else y
         y = y[:, 0] if y.shape == (n_samples, 1) else y
@@ -41,6 +47,9 @@ class Classes:
         except TypeError:
             raise ValueError("The labels mix text and numbers. Use one or the other.") from None
         labels = np.array(found.tolist()).tolist()
+        if usual := usual_spellings(dict(zip(labels, sizes, strict=True))):
+            y = np.array([usual.get(label, label) for label in y.tolist()], dtype=object)
+            return replace(cls.of(y, n_samples, only), respelled=tuple(usual))
         if any(isinstance(label, float) and not label.is_integer() for label in labels):
             raise ValueError("The labels are measurements, not classes. Group them first.")
         wanted = np.array([only is None or label in only for label in labels], dtype=bool)
@@ -152,6 +161,21 @@ def class_key(label: Label) -> str:
     return text.replace("tumour", "tumor").replace("aemi", "emi")
 
 
+def usual_spellings(sizes: Mapping[Any, int]) -> dict[str, str]:
+    """For labels that differ from a more common one only in case or outer spaces, that one."""
+    usual: dict[str, str] = {}
+    texts = [
+        label for label, size in Counter(sizes).most_common() if isinstance(label, str) and size
+    ]
+    keys = {text: text.strip().casefold() for text in texts}
+    found = {
+        text: usual.setdefault(key, text)
+        for text, key in keys.items()
+        if not _GENOTYPE.fullmatch(key)
+    }
+    return {text: other for text, other in found.items() if text != other}
+
+
 def respelled(y: Any, studies: np.ndarray) -> np.ndarray:
     """Labels that several studies spell differently, in the first one's spelling."""
     y = np.array(y, dtype=object).ravel()
@@ -177,9 +201,9 @@ def is_known(labels: np.ndarray) -> np.ndarray:
         return ~np.isnan(labels)
     if labels.dtype.kind in "iub":
         return np.ones(len(labels), dtype=bool)
-    if labels.dtype.kind == "U":
-        return (labels != "") & (labels != "nan")  # numpy spells out a NaN among texts
-    # pandas' NA refuses to be compared, so it is told by its name.
-    return np.array(
-        [str(x) not in ("", "<NA>") and x is not None and x == x for x in labels], dtype=bool
+    texts = list(map(str, labels.ravel().tolist()))  # pandas' NA refuses to be compared
+    missing = {text for text in set(texts) if text.strip().casefold() in MISSING_TEXT}
+    pairs = zip(labels.ravel(), texts, strict=True)
+    return np.array([x is not None and text not in missing for x, text in pairs], bool).reshape(
+        labels.shape
     )

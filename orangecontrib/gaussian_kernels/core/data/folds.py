@@ -63,25 +63,39 @@ def _by_study(classes: Classes, groups: Groups | None, studies: Studies) -> Fold
     inner: list[list[np.ndarray]] = []
     outer: list[np.ndarray] = []
 
+    def with_patients(out: np.ndarray) -> np.ndarray:
+        """A patient may be in two studies."""
+        patients = groups.codes[classes.rows] if groups else classes.rows
+        return np.isin(patients, patients[out])
+
     def trained(out: np.ndarray) -> np.ndarray:
-        rest = classes.subset(~out)
+        rest = classes.subset(~with_patients(out))
         return (rest.sizes >= MIN_CLASS_SIZE) & ~studies.apart(rest).any()
 
     for study in np.unique(lots):
         known = trained(own == study)
         if known.sum() < 2 or not (tested := (own == study) & known[classes.codes]).any():
             continue
+        out = with_patients(own == study)
+        # The setting is chosen between two halves of the rest: of studies, where that can be.
+        halves = np.where(out, -1, (own - (own > study)) % 2)
+        if not all((trained(halves != half) == known).all() for half in (0, 1)):
+            rest = classes.subset(~out).without_empty()
+            halves[~out] = _assign(rest, 2, groups.codes[rest.rows] if groups else None)
+        if not all(
+            _can_train(classes.subset(~with_patients(halves != h)), studies) for h in (0, 1)
+        ):
+            continue
         codes[classes.rows[tested]] = len(outer)
         outer.append(lots == study)
-        # The setting is chosen between two halves of the rest: of studies, where that can be.
-        halves = np.where(own == study, -1, (own - (own > study)) % 2)
-        if not all((trained(halves != half) == known).all() for half in (0, 1)):
-            rest = classes.subset(own != study).without_empty()
-            halves[own != study] = _assign(rest, 2, groups.codes[rest.rows] if groups else None)
         inner.append([~np.isin(np.arange(len(codes)), classes.rows[halves == h]) for h in (0, 1)])
     covered = np.unique(classes.codes[codes[classes.rows] >= 0])
     names = tuple(studies.names[code] for code in np.unique(studies.codes[codes >= 0]))
     return Folds(codes, outer, inner, groups, names) if len(covered) > 1 else None
+
+
+def _can_train(rest: Classes, studies: Studies) -> bool:
+    return np.sum(rest.sizes >= _FEWEST_TO_TRAIN) >= 2 and not studies.apart(rest).any()
 
 
 def _assign(classes: Classes, n_folds: int, groups: np.ndarray | None = None) -> np.ndarray:

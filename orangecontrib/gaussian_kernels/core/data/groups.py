@@ -24,8 +24,11 @@ _DRAWN_GENES, _COMPARED_GENES, _FEWEST_GENES = 2_000, 500, 20
 _MOST_REPEATS = 8
 _BAND = 300  # samples compared with all others at a time
 _GAP, _LUCK = 0.1, 2.0  # in log distance: the least step to the next sample, and its error's weight
-_BY_DESIGN = 0.2  # of the samples
+BY_DESIGN = 0.2  # of the samples
+_AGREEING = 0.8  # of the patients in several studies, who have one class in them all
+_MOST_OF_A_PATIENT = 4  # samples; more with one stem in an annotation share a chip or a plate
 _SAME = 0.1  # of the distance between unrelated samples: the same values, but for rounding
+_NUMBER = re.compile(r"[-+\d.,:/ ]+")  # or a date
 _STEM = re.compile(
     r"(TCGA.\w\w.\w{4})\W.*|(.*\d.*?)(?:[\s_.-]+[a-z]*[\s_.-]?\d{0,2}|(?<=\d)[a-z]{1,2}\d?)",
     re.IGNORECASE,
@@ -61,9 +64,10 @@ class Groups:
             named = _in_annotations(annotations or {}, n_samples)
         else:
             given = patients if isinstance(patients, Mapping) else {"the given groups": patients}
-            named = {title: _codes(names, n_samples) for title, names in given.items()}
+            named = {title: _patient_codes(names, n_samples) for title, names in given.items()}
         for title, codes in named.items():
-            codes = codes * (studies.max() + 1) + studies  # each study may have a patient 1
+            if not _same_patients(codes[classes.rows], classes.codes, studies[classes.rows]):
+                codes = codes * (studies.max() + 1) + studies
             if patients is not None or _leaves_enough(codes, classes):
                 found[title] = codes
                 break
@@ -107,6 +111,23 @@ def _codes(names: Any, n_samples: int) -> np.ndarray:
     return np.unique_inverse(codes).inverse_indices
 
 
+def _patient_codes(names: Any, n_samples: int) -> np.ndarray:
+    """Names that all differ may still pair their samples, as 03-212A and 03-212B do."""
+    codes = _codes(names, n_samples)
+    return codes if _joins(codes) else _codes(name_stems(list(map(str, names))), n_samples)
+
+
+def _same_patients(groups: np.ndarray, codes: np.ndarray, studies: np.ndarray) -> bool:
+    """Each study may have its own patient 1. Then a name's class differs between them by chance."""
+    found: dict[int, dict[int, set[int]]] = {}
+    for row in (
+        zip(groups.tolist(), studies.tolist(), codes.tolist(), strict=True) if studies.any() else ()
+    ):
+        found.setdefault(row[0], {}).setdefault(row[1], set()).add(row[2])
+    agree = [bool(set.intersection(*own.values())) for own in found.values() if len(own) > 1]
+    return sum(agree) >= _AGREEING * len(agree)
+
+
 def _united(groupings: list[np.ndarray]) -> np.ndarray:
     rows = np.arange(len(groupings[0]))
     members = sp.hstack([sp.csr_array((np.ones(len(rows)), (rows, g))) for g in groupings])
@@ -129,13 +150,20 @@ def is_patient(title: str) -> bool:
 
 
 def _in_annotations(annotations: Mapping[str, Any], n_samples: int) -> dict[str, np.ndarray]:
+    """The surest first: columns of patients, the samples' names, and any other names."""
     found = {
-        title: _codes(names, n_samples) for title, names in annotations.items() if is_patient(title)
+        t: _patient_codes(names, n_samples) for t, names in annotations.items() if is_patient(t)
     }
-    if annotations and n_samples <= MOST_COMPARED:
-        found[NAMES] = _codes(
-            name_stems(list(map(str, next(iter(annotations.values()))))), n_samples
-        )
+    for place, (title, names) in enumerate(
+        annotations.items() if n_samples <= MOST_COMPARED else ()
+    ):
+        texts = list(map(str, names))
+        if not place:
+            found[NAMES] = _codes(name_stems(texts), n_samples)
+        elif len(set(texts)) == n_samples and not any(map(_NUMBER.fullmatch, texts)):
+            codes = _codes(name_stems(texts), n_samples)
+            if np.bincount(codes).max() <= _MOST_OF_A_PATIENT:
+                found.setdefault(title, codes)
     return found
 
 
@@ -174,7 +202,7 @@ def _repeats(data: Expression, classes: Classes, studies: np.ndarray) -> np.ndar
     # Any study has a few close pairs. Only where many stand clear are repeats part of its design,
     # and then they show how close the less clear ones may be.
     seen = np.concatenate([[], *(widths[clear] for _, _, clear, widths in cliques)])
-    by_design = len(seen) >= max(_BY_DESIGN * len(rows), 6)
+    by_design = len(seen) >= max(BY_DESIGN * len(rows), 6)
     reach = np.quantile(seen, 0.9) + 2 * _GAP if by_design else np.log(_SAME)
     for members, mutual, clear, widths in cliques:
         usual = by_design and 4 * clear.sum() >= len(seen)

@@ -141,8 +141,25 @@ def recognise(X: Any) -> Kind:
             return "counts"
         return "amounts" if large else "none"
     if skewed and (large or (mostly_zero and values.max() > ABOVE_ANY_LOG)):
+        if (mostly_zero or values.min() == 0) and _follow_their_depth(X):
+            return "counts"
         return "amounts" if has_zeros or median < 2 * INTENSITY_FLOOR else "intensities"
     return "none"
+
+
+def _follow_their_depth(X: Any) -> bool:
+    """Salmon's and RSEM's counts are not whole, but their genes rise with the sample's total.
+    In TPM the totals are equal, and in FPKM a high total goes with a low typical gene."""
+    if X.shape[0] < 3 or X.shape[1] < MIN_GENES_FOR_DEPTH:
+        return False
+    rows = X[spread_rows(X.shape[0], 100)]
+    totals = depths(rows)
+    values = rows[:, spread_rows(X.shape[1], 2_000)]
+    logs = np.log2(1 + np.nan_to_num(values.toarray() if sp.issparse(X) else values).clip(0))
+    typical = logs[:, np.argsort(-logs.mean(axis=0))[: max(logs.shape[1] // 4, 25)]].mean(axis=1)
+    if np.count_nonzero(totals > 0) < 3 or np.std(depth := np.log2(totals[totals > 0])) < 0.1:
+        return False
+    return bool(np.corrcoef(depth, typical[totals > 0] + 1e-12 * depth)[0, 1] > 0.8)
 
 
 def has_size_of_ct(values: np.ndarray) -> bool:

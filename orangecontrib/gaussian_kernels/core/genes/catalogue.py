@@ -5,6 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from .ambiguous import MEANINGS
+
 FILE = Path(__file__).with_name("catalogue.zip")
 TAXONOMY = {"human": "9606", "mouse": "10090"}
 
@@ -37,4 +39,6 @@ def index(organism: str, field: str) -> dict[str, int]:
     lines = "\n".join(column(organism, field)).upper().split("\n")
     if field in ("symbol", "entrez"):
         return dict(zip(lines, range(len(lines)), strict=True))
-    return {name: row for row, line in enumerate(lines) for name in line.split()}
+    return {
+        name: row for row, line in enumerate(lines) for name in line.split() if name not in MEANINGS
+    }

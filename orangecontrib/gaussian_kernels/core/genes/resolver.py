@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations, product
 
+from .ambiguous import MEANINGS
 from .identify import ALIAS, ENTREZ_HEADING, HOW, IDENTIFIER, Annotations, Identity, identify
 from .spelling import (
     DATE,
@@ -92,12 +93,13 @@ class Resolver:
             for others in route(names, notes, matches) if _MISSING in matches else ():
                 pairs = zip(matches, others, strict=True)
                 matches = [other if match == _MISSING else match for match, other in pairs]
-        return [
-            Match(date_prone=bool(self.dates))
-            if not match.columns and match == _MISSING and DATE_PRONE.fullmatch(name)
-            else match
-            for name, match in zip(names, matches, strict=True)
-        ]
+        found = zip(names, matches, strict=True)
+        return [self._missing(name) if match == _MISSING else match for name, match in found]
+
+    def _missing(self, name: str) -> Match:
+        if DATE_PRONE.fullmatch(name) and self.dates:
+            return Match(date_prone=True)
+        return Match(ambiguous=MEANINGS.get(name.strip().upper(), ()))
 
     @cached_property
     def dates(self) -> list[str]:

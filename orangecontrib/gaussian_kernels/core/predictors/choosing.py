@@ -1,17 +1,18 @@
 """Choose each class's genes. One chooser serves the widget, the learner and scripts."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..data.classes import class_moments
+from ..data.classes import Label, class_moments
 from ..scoring.scores import Scores, area_distance
 from ..threads import one_blas_thread
 from .summaries import faintness
 
 MAX_GENES_PER_CLASS = 1_000
 DEFAULT_GENES_PER_CLASS = 100
+LEADERS = 3
 
 _CANDIDATES = 200  # or twice the panel's size, if that is more
 # A panel's first genes are picked one by one from the best, passing over repeats. For the later
@@ -31,6 +32,8 @@ class Recipe:
     diverse: bool = True  # False takes the top of the list as it stands
     only_high: bool = False
     allowed: Collection[str] | None = None  # gene names; case and outer spaces do not matter
+    given: Mapping[Label, Sequence[str]] = field(default_factory=dict)  # whole panels, by class
+    leaders: int = LEADERS  # first picks that go by score, so that no near tie ousts a known marker
 
     def __post_init__(self) -> None:
         if isinstance(self.allowed, str):
@@ -51,12 +54,19 @@ def choose(scores: Scores, recipe: Recipe, *, complete: bool = True) -> list[np.
     """
     pools = _candidates(scores, recipe)
     for pool, label in zip(pools, scores.study.classes.labels, strict=True):
-        if complete and not len(pool):
+        if complete and not len(pool) and label not in recipe.given:
             which = "that is high in it " if recipe.only_high else ""
             raise ValueError(f"No gene {which}sets class '{label}' apart from the others.")
-    if not recipe.diverse:
-        return [pool[: recipe.genes_per_class] for pool in pools]
-    return _pick(scores, pools, recipe.genes_per_class)
+    size = recipe.genes_per_class
+    panels = (
+        _pick(scores, pools, size, recipe.leaders)
+        if recipe.diverse
+        else [pool[:size] for pool in pools]
+    )
+    return [
+        scores.columns_of(recipe.given[label]) if label in recipe.given else panel
+        for label, panel in zip(scores.study.classes.labels, panels, strict=True)
+    ]
 
 
 def _candidates(scores: Scores, recipe: Recipe) -> list[np.ndarray]:
@@ -82,7 +92,7 @@ def _candidates(scores: Scores, recipe: Recipe) -> list[np.ndarray]:
     return pools
 
 
-def _pick(scores: Scores, pools: list[np.ndarray], size: int) -> list[np.ndarray]:
+def _pick(scores: Scores, pools: list[np.ndarray], size: int, by_score: int) -> list[np.ndarray]:
     """The classes take turns, each picking what adds most against its least settled rivals.
 
     Arrays are classes x candidates, with short pools padded by candidates that score below 0.
@@ -113,7 +123,8 @@ def _pick(scores: Scores, pools: list[np.ndarray], size: int) -> list[np.ndarray
         for code in classes[[turn < len(pool) for pool in pools]]:
             scores_left, repeated = left[code, :_BEST], repeats[code, :_BEST]
             fresh = scores_left[(repeated < _COPY) & (scores_left > 0)]
-            worthy = scores_left >= _WORTHY * (fresh if len(fresh) else scores_left).max()
+            least = 1 if turn < by_score else _WORTHY
+            worthy = scores_left >= least * (fresh if len(fresh) else scores_left).max()
             best = int(np.where(worthy, gains(code)[:_BEST] * (1 - repeated) ** 0.25, -1).argmax())
             picks[code].append(best)
             left[code, best] = -1

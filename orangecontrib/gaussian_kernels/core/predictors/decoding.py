@@ -74,6 +74,7 @@ def _predictor(
         get(item, "hand_picked", bool),
         item["election"],
         validation or None,
+        get(item, "published", bool),
     )
 
 
@@ -101,7 +102,7 @@ def _training(item: Any) -> tuple[Training, list[Gene]]:
         _treatment(item["treatment"]),
         _landmarks(item["landmarks"], len(labels), number(item, "usual_spread")),
         held_out,
-        _fingerprints(item["fingerprints"]),
+        tuple(map(_fingerprints, get(item, "fingerprints", list))),
         None if item["samples"] is None else _samples(item["samples"], len(labels)),
         None if item["calibration"] is None else _calibration(item["calibration"]),
     )

@@ -31,12 +31,13 @@ def from_version_2(document: dict[str, Any]) -> dict[str, Any]:
                 "ridge": HeldOut.ridge,
             },
             "landmarks": item["landmarks"] | {"quality": item["landmarks"]["placing"]},
-            "fingerprints": item["signatures"],
+            "fingerprints": [item["signatures"]],
         }
         for item in get(document, "trainings", list)
     ]
     validation = document["validation"] and document["validation"] | {"outdated": True}
-    return document | {"validation": validation, "trainings": trainings}
+    predictors = [item | {"published": False} for item in get(document, "predictors", list)]
+    return document | {"validation": validation, "trainings": trainings, "predictors": predictors}
 
 
 def from_version_1(document: dict[str, Any]) -> dict[str, Any]:

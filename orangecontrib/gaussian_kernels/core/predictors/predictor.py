@@ -69,6 +69,7 @@ class Predictor:
     hand_picked: bool = False
     election: Election = DEFAULT_ELECTION
     validation: Validation | None = None
+    published: bool = False  # its genes come from a list, and not from these samples
 
     @property
     def label(self) -> Label:

@@ -76,7 +76,7 @@ class Training:
     treatment: Treatment
     landmarks: Landmarks
     held_out: HeldOut
-    fingerprints: Fingerprints
+    fingerprints: tuple[Fingerprints, ...]  # of its first samples, and of each later batch
     samples: Samples | None = None
     calibration: Calibration | None = None
 

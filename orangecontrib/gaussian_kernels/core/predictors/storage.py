@@ -104,13 +104,14 @@ def _predictor(
         "training": training,
         "enabled": predictor.enabled,
         "hand_picked": predictor.hand_picked,
+        "published": predictor.published,
         "election": predictor.election,
         "genes": [places[gene.key] for gene in predictor.genes],
     }
 
 
 def _training(training: Training, genes: Sequence[Gene]) -> dict[str, Any]:
-    landmarks, fingerprints, samples = training.landmarks, training.fingerprints, training.samples
+    landmarks, samples = training.landmarks, training.samples
     return {
         "id": training.id,
         "edition": training.edition,
@@ -132,12 +133,11 @@ def _training(training: Training, genes: Sequence[Gene]) -> dict[str, Any]:
             "summaries": packed(landmarks.summaries.table),
             "quality": landmarks.quality.tolist(),
         },
-        "fingerprints": {
-            "genes": list(fingerprints.genes),
-            "centre": packed(fingerprints.centre),
-            "unit": packed(fingerprints.unit),
-            "marks": packed(fingerprints.marks),
-        },
+        "fingerprints": [
+            {"genes": list(one.genes)}
+            | {key: packed(getattr(one, key)) for key in ("centre", "unit", "marks")}
+            for one in training.fingerprints
+        ],
         "samples": samples
         and {
             "classes": samples.codes.tolist(),

@@ -1,6 +1,6 @@
 """Score every gene for every class, in blocks, on all cores."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -72,6 +72,13 @@ class Scores:
         marks = np.zeros(len(among), dtype=bool)
         marks[columns[order[np.unique(genes[order], return_index=True)[1]]]] = True
         return marks
+
+    def columns_of(self, names: Sequence[str]) -> np.ndarray:
+        """The best column of each named gene that has a score, in the order of the names."""
+        genes = self.study.genes
+        best = self.best_probes(genes.named(names) & np.isfinite(self.plain[:, 0]))
+        found = (column for match in genes.find(names) for column in match.columns if best[column])
+        return np.array(list(dict.fromkeys(found)), dtype=int)
 
     def belongs(self, code: int) -> np.ndarray:
         """Two classes share each score, so a gene goes to the one that it is higher in."""

@@ -14,15 +14,18 @@ from ..data.expression import Expression, as_matrix
 from ..data.groups import Groups
 from ..data.joined import Fit, Joined
 from ..data.studies import Studies, find_parts
-from ..data.treatment import Kind, Treatment
+from ..data.treatment import Kind, Treatment, spread_rows
 from ..genes import assays
 from ..genes.names import Genes
 from ..threads import one_blas_thread
 
+DEPTH = "Sequencing depth"  # a covariate that the values themselves give
+_GENES_FOR_DEPTH = 2_000
+
 
 @dataclass(frozen=True, eq=False)
 class Notes:
-    """What is shown and saved with the numbers, and never changes them."""
+    """What is shown and saved with the numbers."""
 
     name: str = ""
     class_name: str = "Class"
@@ -66,6 +69,8 @@ class Study:
         """
         X, genes, annotations = assays.without_controls(as_matrix(X, genes), genes, annotations)
         names, notes = Genes(X.shape[1], genes, annotations), notes or Notes()
+        if wrong := [t for t, cells in notes.samples.items() if len(cells) != X.shape[0]]:
+            raise ValueError(f"'{wrong[0]}' needs one value for each of the {X.shape[0]} samples.")
         given = dict(covariates) if covariates is not None else {}
         if studies is None:
             taking_part = Classes.of(y, X.shape[0], classes)
@@ -110,6 +115,23 @@ class Study:
     @property
     def joining(self) -> Fit | None:
         return self.data.fit if isinstance(self.data, Joined) else None
+
+    @property
+    def depths(self) -> np.ndarray | None:
+        """Each row's, in any unit, where the values are or were one study's counts."""
+        if self.treatment.kind != "counts" or self.studies:
+            return None
+        if self.data.factors is not None:
+            return 1 / self.data.factors
+        # Already logged: the smallest value is then that of a single read.
+        values = self.data.values(slice(None), spread_rows(self.data.shape[1], _GENES_FOR_DEPTH))
+        return 1 / np.expm1(np.log(2) * np.where(values > 0, values, 100).min(axis=1))
+
+    def controlled_for_depth(self, others: Mapping[str, Any]) -> "Study":
+        if (depths := self.depths) is None:
+            return self
+        given = {**others, DEPTH: np.log(depths)}
+        return replace(self, covariates=Covariates.of(given, self.classes, len(depths)))
 
     def with_classes(self, classes: Classes) -> "Study":
         """The scale of several studies follows from their classes, so it is found anew."""

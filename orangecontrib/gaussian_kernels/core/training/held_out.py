@@ -42,14 +42,16 @@ def cross_validated(
     groups: np.ndarray | None,
     usual: float,
     progress: Progress,
-) -> HeldOut:
-    """`values` has the rows of `classes`, and is centred gene by gene with gaps as 0.
+) -> tuple[HeldOut, np.ndarray]:
+    """What held-out samples show, and their scores (samples x classes; NaN if never held out).
 
-    Each fold chooses genes anew, by their means: as flattering as areas, and far quicker.
+    `values` has the rows of `classes`, and is centred gene by gene with gaps as 0. Each fold
+    chooses genes anew, by their means: as flattering as areas, and far quicker.
     """
     n_classes, codes, folds = len(classes.labels), classes.codes, dealt(classes, groups)
+    scores = np.full((len(codes), n_classes), np.nan)
     if (folds < 0).all():
-        return HeldOut()
+        return HeldOut(), scores
     members = np.eye(n_classes, dtype=values.dtype)[codes].T
     sums, squares = members @ values, np.einsum("ij,ij->j", values, values)
     per_class = max(min(_GENES_PER_CLASS, _MOST_GENES // n_classes), 1)
@@ -66,17 +68,20 @@ def cross_validated(
         return [_trial(genes, sizes, held[:, chosen], ridge) for ridge in RIDGES]
 
     by_fold = thread_map(run, range(FOLDS), progress)
-    tested = np.concatenate([codes[folds == fold] for fold in range(FOLDS)])
+    rows = np.concatenate([np.flatnonzero(folds == fold) for fold in range(FOLDS)])
+    tested = codes[rows]
     trials = [
         _Trial(*map(np.concatenate, zip(*one, strict=True))) for one in zip(*by_fold, strict=True)
     ]
-    found, losses = zip(
+    found, losses, by_ridge = zip(
         *(_judged(t, tested, r) for t, r in zip(trials, RIDGES, strict=True)), strict=True
     )
     # The strongest ridge within one standard error of the best.
     means = np.mean(losses, axis=1)
     limit = means.min() + np.std(losses[means.argmin()]) / np.sqrt(len(tested))
-    return found[np.flatnonzero(means <= limit)[-1]]
+    chosen = np.flatnonzero(means <= limit)[-1]
+    scores[rows] = by_ridge[chosen]
+    return found[chosen], scores
 
 
 def _trial(genes: Summaries, sizes: np.ndarray, values: np.ndarray, ridge: float) -> _Trial:
@@ -86,8 +91,10 @@ def _trial(genes: Summaries, sizes: np.ndarray, values: np.ndarray, ridge: float
     return _Trial(seen, centres, np.full(len(values), np.trace(genes.covariance(weights))))
 
 
-def _judged(trial: _Trial, codes: np.ndarray, ridge: float) -> tuple[HeldOut, np.ndarray]:
-    """What the samples show, and each one's Brier score, with equal say for all classes."""
+def _judged(
+    trial: _Trial, codes: np.ndarray, ridge: float
+) -> tuple[HeldOut, np.ndarray, np.ndarray]:
+    """What the samples show, each one's Brier score with equal say for classes, and its scores."""
     say, n_classes = balance(codes), trial.seen.shape[1]
     expected, promised = (
         trial.centres[np.arange(len(codes)), codes],
@@ -105,6 +112,7 @@ def _judged(trial: _Trial, codes: np.ndarray, ridge: float) -> tuple[HeldOut, np
 
     halfway = (trial.centres.diagonal(axis1=1, axis2=2) + trial.centres.mean(axis=1)) / 2
     slope = shrinkage * n_classes / (inflation * promised)
-    probabilities = softmax(slope * (trial.seen - shrinkage * halfway), axis=1)
+    scores = trial.seen - shrinkage * halfway
+    probabilities = softmax(slope * scores, axis=1)
     losses = say * np.sum((probabilities - np.eye(n_classes)[codes]) ** 2, axis=1)
-    return HeldOut(shrinkage, inflation, ridge), losses
+    return HeldOut(shrinkage, inflation, ridge), losses, scores

@@ -69,16 +69,17 @@ class Summariser:
 @one_blas_thread()
 def record(
     scores: Scores, allowed: Collection[str] | None, progress: Progress
-) -> tuple[Training, Summariser]:
-    training, summarise = side_by_side(
+) -> tuple[Training, Summariser, np.ndarray]:
+    """The last are the held-out scores of `study.sampled`."""
+    training, summarise, held_out = side_by_side(
         lambda: _record(scores, allowed, progress), lambda: scores.study.fingerprint
     )
-    return replace(training, id=scores.study.fingerprint), summarise
+    return replace(training, id=scores.study.fingerprint), summarise, held_out
 
 
 def _record(
     scores: Scores, allowed: Collection[str] | None, progress: Progress
-) -> tuple[Training, Summariser]:
+) -> tuple[Training, Summariser, np.ndarray]:
     study = scores.study
     classes, notes, sampled = study.classes, study.notes, study.sampled
     usable = _usable(scores, allowed)
@@ -99,7 +100,7 @@ def _record(
     by_spread = by_lot[np.argsort(-spread[by_lot, 1].astype(np.float32), kind="stable")]
     roles[by_lot[:_BACKGROUND_GENES]] |= BACKGROUND
     roles[by_spread[:_VARIABLE_GENES]] |= VARIABLE
-    held_out = cross_validated(standard, sampled, groups, float(bool(usual)), progress)
+    held_out, tried = cross_validated(standard, sampled, groups, float(bool(usual)), progress)
     roles[by_lot[_stable(scores, usable[by_lot])]] |= STABLE
     chosen = by_spread[roles[by_spread] > 0]
     genes, roles = usable[chosen], roles[chosen]
@@ -135,10 +136,10 @@ def _record(
         study.treatment,
         landmarks,
         held_out,
-        Fingerprints.of(names[:FINGERPRINT_GENES], signed, classes.codes[:MOST_FINGERPRINTS]),
+        (Fingerprints.of(names[:FINGERPRINT_GENES], signed, classes.codes[:MOST_FINGERPRINTS]),),
         Samples(sampled.codes, annotations),
     )
-    return training, summarise
+    return training, summarise, tried
 
 
 def _usable(scores: Scores, allowed: Collection[str] | None) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -28,10 +29,11 @@ from ..predictors.record import Training
 from ..predictors.storage import SCORE_STEPS
 from ..scoring.curves import Curves, fit_curves
 from ..scoring.scores import Scores, score
-from ..scoring.study import Study
+from ..scoring.study import Notes, Study
 from ..scoring.widths import Width
-from ..threads import Progress, no_progress
+from ..threads import Progress, no_progress, one_blas_thread
 from .recording import Summariser, record
+from .study_check import Finding, findings, warn_of
 
 
 def train(
@@ -51,8 +53,13 @@ def train(
     diverse: bool = True,
     only_high: bool = False,
     allowed: Collection[str] | None = None,
+    samples: Mapping[str, Any] | None = None,
 ) -> PredictorSet:
-    """One predictor a class from X (samples x genes), its labels and its gene names."""
+    """One predictor a class from X (samples x genes), its labels and its gene names.
+
+    `samples` has annotations by their titles, with names first. A `StudyWarning` tells of each
+    thing that the check of the study finds.
+    """
     recipe = Recipe(genes_per_class, diverse, only_high, allowed)
     study = Study.of(
         X,
@@ -63,9 +70,11 @@ def train(
         covariates=covariates,
         studies=studies,
         groups=groups,
+        notes=Notes(samples=samples or {}),
     )
-    scores = score(study, Width(width, scale))
-    return Trainer.of(scores, allowed=allowed).automatic(recipe, election)
+    trainer = Trainer.of(score(study, Width(width, scale)), allowed=allowed)
+    warn_of(trainer.findings, study)
+    return trainer.automatic(recipe, election)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +84,7 @@ class Trainer:
     scores: Scores
     training: Training
     summarise: Summariser
+    tried: np.ndarray  # the held-out scores of `study.sampled`
     allowed: Collection[str] | None
 
     @classmethod
@@ -88,11 +98,19 @@ class Trainer:
         """`allowed` names the genes that new data will have; landmarks are taken from them."""
         return cls(scores, *record(scores, allowed, progress), allowed)
 
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Of the check of the study."""
+        with one_blas_thread():
+            return findings(self.scores.study, self.training, self.tried)
+
     def automatic(self, recipe: Recipe, election: Election = DEFAULT_ELECTION) -> PredictorSet:
         check_election(election)
-        return self.of_panels(choose(self.scores, recipe), election)
+        return self.of_panels(choose(self.scores, recipe), election, recipe.given)
 
-    def of_panels(self, panels: Sequence[np.ndarray], election: Election) -> PredictorSet:
+    def of_panels(
+        self, panels: Sequence[np.ndarray], election: Election, given: Collection[Label] = ()
+    ) -> PredictorSet:
         """A predictor for each class that has genes, which are given as columns."""
         columns = np.unique(np.concatenate(panels))
         made = dict(zip(columns.tolist(), self._genes(columns), strict=True))
@@ -102,6 +120,7 @@ class Trainer:
                 code,
                 tuple(map(made.__getitem__, panel.tolist())),
                 self.training,
+                hand_picked=label in given,
                 election=election,
             )
             for code, (label, panel) in enumerate(zip(self.training.labels, panels, strict=True))
@@ -126,15 +145,12 @@ class Trainer:
             label = written if written in self.training.labels else labels.get(class_key(written))
             if label is None:
                 raise ValueError(f"The training data have no class '{written}'.")
-            matches = study.genes.find(names)
-            usable = study.genes.named(names) & np.isfinite(self.scores.plain[:, 0])
-            best = self.scores.best_probes(usable)
-            found = [study.genes.names[c] for match in matches for c in match.columns if best[c]]
-            missing += [
-                n for n, m in zip(names, matches, strict=True) if not any(usable[list(m.columns)])
-            ]
-            if found:
-                predictors.append(self.predictor(f"{label} signature", label, found))
+            columns = self.scores.columns_of(names)
+            pairs = zip(names, study.genes.find(names), strict=True)
+            missing += [name for name, match in pairs if not np.isin(match.columns, columns).any()]
+            if found := [study.genes.names[column] for column in columns]:
+                made = self.predictor(f"{label} signature", label, found)
+                predictors.append(replace(made, published=True))
         return PredictorSet(predictors), list(dict.fromkeys(missing))
 
     def retrained(self, predictor: Predictor) -> Predictor:

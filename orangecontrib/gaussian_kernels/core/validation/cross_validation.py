@@ -61,7 +61,7 @@ class _Run:
                 if trainer
                 else Trainer.of(scores, allowed=recipe.allowed)
             )
-            predictors = trainer.of_panels(panels, "weighted").predictors
+            predictors = trainer.of_panels(panels, "weighted", recipe.given).predictors
             for rows, new, treated in batches(self.study, tested):
                 winners, results = at_every_size(predictors, new, treated, resolver, SIZES)
                 self.calls[:, :, number, rows] = codes[winners]

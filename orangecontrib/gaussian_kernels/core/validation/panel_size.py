@@ -23,6 +23,7 @@ SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 # In order of preference: the width as set, then smoother, then sharper.
 WIDTH_FACTORS = (1.0, 2.0, 0.5)
 SHUFFLES = 2
+FEWEST_ADVISED = 3  # genes a class, so that one failed assay does not stop the calls
 
 
 class Setting(NamedTuple):
@@ -126,9 +127,9 @@ class PanelSizes:
             Counter(
                 self.study.genes.names[gene]
                 for panels in folds
-                for gene in panels.get(code, ())[:size]
+                for gene in panels.get(code, ())[: None if label in self.recipe.given else size]
             )
-            for code in range(len(self.study.classes.labels))
+            for code, label in enumerate(self.study.classes.labels)
         ]
 
 
@@ -154,7 +155,7 @@ def balanced_error(calls: np.ndarray, classes: Classes) -> tuple[np.ndarray, np.
 
 def simplest(errors: np.ndarray, standard_errors: np.ndarray, size: int | None = None) -> Setting:
     """The first setting within one standard error of the best, optionally at one size."""
-    if size is not None:
-        errors = np.where(np.arange(len(errors))[:, None, None] == size, errors, np.inf)
+    allowed = np.array(SIZES) >= FEWEST_ADVISED if size is None else np.arange(len(SIZES)) == size
+    errors = np.where(allowed[:, None, None], errors, np.inf)
     limit = errors.min() + standard_errors.flat[errors.argmin()]
     return Setting(*map(int, np.argwhere(errors <= limit + 1e-12)[0]))

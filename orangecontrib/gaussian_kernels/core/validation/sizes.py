@@ -42,7 +42,13 @@ def at_every_size(
 
     The samples are aligned, and each curve is read, once for all sizes.
     """
-    panel = Panel([replace(p, genes=p.genes[:size]) for size in sizes for p in predictors])
+    panel = Panel(
+        [
+            p if p.hand_picked else replace(p, genes=p.genes[:size])
+            for size in sizes
+            for p in predictors
+        ]
+    )
     # The samples are the training's own, so their values run the same way.
     shared = SharedGenes.of(panel, new, resolver, cycles=True)
     alignment = aligned_to(shared, "auto", Stated("none" if treated else "auto", treated))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ...core.data.classes import MISSING_TEXT
 from ...core.threads import Progress
 from ...text.phrases import counted
 from .. import limits
@@ -122,11 +123,7 @@ def _without_controls(body: Grid, names: list[str], naming: list[int], remarks: 
 
 
 def _are_values(cells: list[str]) -> bool:
-    some = [
-        cell
-        for cell in cells[:: len(cells) // 200 + 1]
-        if cell.casefold() not in words.MISSING_TEXT
-    ]
+    some = [cell for cell in cells[:: len(cells) // 200 + 1] if cell.casefold() not in MISSING_TEXT]
     return 2 * sum(
         bool(NUMBER_LIKE.fullmatch(c)) or c.casefold() in words.UNDETECTED for c in some
     ) > len(some)

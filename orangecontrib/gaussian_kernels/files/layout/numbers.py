@@ -10,11 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...core.data.classes import MISSING_TEXT
 from ...core.threads import Progress
 from ...text.phrases import shorten
 from ..grid import Grid
 from ..matrix import Remarks
-from ..vocabulary import MISSING_TEXT, NUMBER_LIKE, UNDETECTED
+from ..vocabulary import NUMBER_LIKE, UNDETECTED
 
 MISSING = ["", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "<NA>", "null", "NULL"]
 MISSING += ["Null", "None", "none", "?", "-", "--", "–", "—", ".", "ND", "n.d.", "n.a."]

@@ -33,7 +33,7 @@ class TrainingWidget(WorkingWidget, openclass=True):  # type: ignore[call-arg]
             "them, link each table by itself or choose their column under Studies."
         )
         too_small = Msg(f"Left out, with fewer than {MIN_CLASS_SIZE} samples: {{}}.")
-        unlabelled = Msg("Left out, with no class or failed reference genes: {}.")
+        unlabelled = Msg("Left out, by you, or for no class or failed reference genes: {}.")
         unreliable = Msg(f"Unreliable, with fewer than {RELIABLE_CLASS_SIZE} samples: {{}}.")
         redundant = Msg("Not controlled for, since it adds nothing to the other covariates: {}.")
 

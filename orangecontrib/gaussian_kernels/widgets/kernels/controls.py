@@ -7,9 +7,15 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QCheckBox, QLabel, QLineEdit, QSlider, QSpinBox
 from Orange.data import Table
 
-from ...core.data.classes import MAX_CLASSES, MIN_CLASS_SIZE
+from ...core.data.classes import MAX_CLASSES, MIN_CLASS_SIZE, usual_spellings
 from ...core.predictors.choosing import MAX_GENES_PER_CLASS
-from ...tables.reading import annotation_variables, class_colors, covariate_names, treatment_of
+from ...tables.reading import (
+    DEPTH,
+    annotation_variables,
+    class_colors,
+    covariate_names,
+    treatment_of,
+)
 from ...text.phrases import brief
 from ..common.colors import swatch
 from ..common.controls import CheckList, Choice, ask_genes, button, form
@@ -129,7 +135,7 @@ class KernelControls:
                 column[~np.isnan(column)].astype(int), minlength=len(target.values)
             )
             sizes = dict(zip(target.values[: 2 * MAX_CLASSES], counts, strict=False))
-            for label, other in widget.same_classes.items():
+            for label, other in (usual_spellings(sizes) | widget.same_classes).items():
                 if label in sizes and sizes.get(other):
                     sizes[other] += sizes.pop(label)
             colors = class_colors(target)
@@ -145,6 +151,7 @@ class KernelControls:
         several = len(widget.tables) > 1 or widget.sample_settings()["studies"]
         self.pair_button.setVisible(target is not None and bool(several or widget.same_classes))
         others = {name: name for name in covariate_names(data, target)} if data is not None else {}
+        others |= {DEPTH: DEPTH} if DEPTH in widget.covariates else {}
         self.covariates.offer(others, widget.covariates)
         self.covariates_box.setVisible(bool(others))
 

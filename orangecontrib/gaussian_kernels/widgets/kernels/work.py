@@ -33,12 +33,14 @@ class Work:
     automatic: PredictorSet | None = None
     published: tuple[Predictor, ...] = ()
     signature_gaps: dict[str, object] = field(default_factory=dict)
+    ambiguous: dict[str, tuple[str, ...]] = field(default_factory=dict)  # names, and their genes
 
 
 def compute(
     tables: list[Table],
     settings: GaussianKernelsLearner,
     signature: Table | None,
+    meanings: dict[str, str],
     work: Work,
     state: TaskState,
 ) -> Work:
@@ -60,13 +62,21 @@ def compute(
     recipe, trainer = settings.recipe(study), work.trainer
     if trainer is None or trainer.allowed != recipe.allowed:
         trainer = Trainer.of(scores, stage(progress, 0.5, 1), allowed=recipe.allowed)
-    work = replace(work, trainer=trainer, published=(), signature_gaps={})
+    _ = trainer.findings  # found here, off the GUI thread
+    work = replace(work, trainer=trainer, published=(), signature_gaps={}, ambiguous={})
     state.set_partial_result(work)
+    asked = list(settings.allowed or ())
     if signature is not None:
         lists, unknown = signature_of(signature, study)
+        lists = {
+            label: [meanings.get(name, name) for name in names] for label, names in lists.items()
+        }
         published, missing = trainer.signature(lists)
         gaps = signature_gaps(study, published, missing, unknown)
         work = replace(work, published=published.predictors, signature_gaps=gaps)
+        asked += missing
+    pairs = zip(asked, study.genes.resolver.match(asked) if asked else [], strict=True)
+    work = replace(work, ambiguous={name: m.ambiguous for name, m in pairs if m.ambiguous})
     return replace(work, automatic=trainer.automatic(recipe, settings.election))
 
 

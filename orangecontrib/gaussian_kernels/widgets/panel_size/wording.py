@@ -1,6 +1,8 @@
 """Panel Size's results in sentences and tables."""
 
-from ...core.validation.panel_size import SHUFFLES, SIZES, PanelSizes, interval
+from collections.abc import Sequence
+
+from ...core.validation.panel_size import FEWEST_ADVISED, SHUFFLES, SIZES, PanelSizes, interval
 from ...text.about import CITATION, SOFTWARE
 from ...text.findings import validation_sentence
 from ...text.phrases import counted, listed
@@ -13,19 +15,37 @@ _ELECTIONS = {"votes": "one vote a gene", "weighted": "the weighted election"}
 
 def _setting(found: PanelSizes, size: int) -> str:
     recipe, election, width = found.choices(found.best_at(size))
+    genes = f"{counted(recipe.genes_per_class, 'gene')} per class"
+    if _all_given(found):
+        genes = "the given genes"
+    elif recipe.given:
+        genes = f"the given genes for {listed(recipe.given)} and otherwise {genes}"
+    return f"{genes}, {_ELECTIONS[election]} and {wording.width_phrase(width)}"
+
+
+def _all_given(found: PanelSizes) -> bool:
+    return set(found.study.classes.labels) <= set(found.recipe.given)
+
+
+def _flattery(flattered: Sequence[str]) -> str:
     return (
-        f"{counted(recipe.genes_per_class, 'gene')} per class, {_ELECTIONS[election]} and "
-        f"{wording.width_phrase(width)}"
+        f"The genes of {listed(flattered)} were picked on these same samples, so the error is too "
+        "low. Validate them on other samples."
     )
 
 
-def summary(found: PanelSizes, size: int) -> list[str]:
+def summary(found: PanelSizes, size: int, flattered: Sequence[str]) -> list[str]:
     estimate, shuffled = found.estimate(size), found.shuffled[size]
     low, high = estimate.interval
     lines = [f"{validation_sentence(estimate.error, low, high)} with {_setting(found, size)}."]
-    if size == found.chosen.size:
+    if flattered:
+        lines.append(_flattery(flattered))
+    elif _all_given(found):
+        lines.append("No gene was chosen here, so the error is the same at every size.")
+    elif size == found.chosen.size:
         lines.append(
-            "This is the simplest setting within one standard error of the best. Its "
+            "This is the simplest setting that does about as well as the best, and can spare a "
+            "gene. Its "
             "expected error allows for having been picked, so it can lie above the curve. "
             "Click the curve for another size."
         )
@@ -38,7 +58,7 @@ def summary(found: PanelSizes, size: int) -> list[str]:
     if errors := found.by_study(size):
         each = listed((f"{name} {error:.0%} of {n}" for name, (error, n) in errors.items()), 12)
         lines.insert(1, f"Each study was held out in turn. Errors: {each}.")
-    lines += wording.sample_sentences(found.study)
+    lines += filter(None, [*wording.sample_sentences(found.study), _left_out(found)])
     if not beats_chance(found, size):
         lines.append(f"This is not clearly better than shuffled labels, which err {shuffled:.0%}.")
     return lines
@@ -50,23 +70,35 @@ def gaps(found: PanelSizes, size: int) -> dict[str, object]:
     return {
         "by_chance": not beats_chance(found, size),
         "none_held_out": found.study.studies and not found.folds.studies,
+        "not_found": found.study.genes.unknown(
+            [g for some in found.recipe.given.values() for g in some]
+        ),
         "untested": [c for c, n in zip(classes.labels, classes.sizes, strict=True) if not n],
     }
+
+
+def _left_out(found: PanelSizes) -> str:
+    count = found.study.classes.unlabelled
+    return f"{counted(count, 'sample')} left out or without a class did not count." if count else ""
 
 
 def beats_chance(found: PanelSizes, size: int) -> bool:
     return found.estimate(size).interval[1] < 1 - 1 / len(found.study.classes.labels)
 
 
-def methods(found: PanelSizes, size: int) -> str:
+def methods(found: PanelSizes, size: int, flattered: Sequence[str]) -> str:
     study, recipe, estimate = found.study, found.recipe, found.estimate(size)
     classes = "; ".join(
         f"{c}, n = {n}" for c, n in zip(study.classes.labels, study.classes.sizes, strict=True)
     )
     low, high = estimate.interval
     covariates = list(study.covariates.columns) if study.covariates else []
-    if size == found.chosen.size:
-        tuned = f"Panel size ({SIZES[0]} to {SIZES[-1]} genes per class), width and election were"
+    if _all_given(found):
+        tuned = "Width and election were"
+    elif size == found.chosen.size:
+        tuned = (
+            f"Panel size ({FEWEST_ADVISED} to {SIZES[-1]} genes per class), width and election were"
+        )
     else:
         tuned = (
             "Panel size was picked by the user from the cross-validation curve. Width and "
@@ -91,8 +123,11 @@ def methods(found: PanelSizes, size: int) -> str:
         wording.values_sentence(study),
         "Each gene was scored by the area of a class's kernel density above those of all "
         "other classes.",
-        *(sentence for sentence, applies in choosing.items() if applies),
-        f"Error was estimated by {scheme}, with widths, scores and genes determined anew in "
+        *(text for text, applies in choosing.items() if applies and not _all_given(found)),
+        f"The genes for {listed(recipe.given)} were given beforehand." if recipe.given else "",
+        _flattery(flattered) if flattered else "",
+        _left_out(found),
+        f"Error was estimated by {scheme}, with everything else determined anew in "
         "every training set.",
         f"{tuned} chosen in an inner loop over the remaining samples, as the simplest "
         "setting within one standard error of the best.",

@@ -29,8 +29,8 @@ def save_canvas(workflow: Workflow, path: Path) -> None:
 
 
 def draw_bench(folder: Path) -> None:
-    from orangecontrib.gaussian_kernels.widgets.common import paper
-    from orangecontrib.gaussian_kernels.widgets.prediction.page import patient_page
+    from orangecontrib.gaussian_kernels.widgets.figures import paper
+    from orangecontrib.gaussian_kernels.widgets.figures.page import patient_page
 
     with BENCH.open("rb") as file:
         bench = Workflow(file)
@@ -57,6 +57,7 @@ def main(folder: str = "doc/images", theme: str = "light") -> None:
     kernels = widgets["Gaussian Kernels"]
     spin(lambda: kernels.chance is not None)
     kernels.class_choice.choose("EWS")
+    widgets["Prediction"].grid.selectRow(3)
     widgets["Class Predictors"].details.values.selectRow(2)
     for name in (
         "Expression Data",
@@ -66,8 +67,12 @@ def main(folder: str = "doc/images", theme: str = "light") -> None:
         "Panel Size",
     ):
         save(widgets[name], Path(folder, f"{name.lower().replace(' ', '-')}.png"))
-    widgets["Prediction"].tabs.setCurrentIndex(1)
-    save(widgets["Prediction"], Path(folder, "prediction-genes.png"))
+    prediction = widgets["Prediction"]
+    prediction.panels.votes_button.click()
+    save(prediction, Path(folder, "prediction-votes.png"))
+    for name, tab in (("validation", prediction.validation), ("genes", prediction.genes)):
+        prediction.tabs.setCurrentWidget(tab)
+        save(prediction, Path(folder, f"prediction-{name}.png"))
     save_canvas(tumours, Path(folder, "workflow.png"))
     tumours.close()
     comparison.close()

@@ -85,7 +85,7 @@ def main() -> None:
 
     prediction = workflow.widgets["Prediction"]
     model = prediction.grid.model()
-    columns = model.columns[:5]
+    columns = model.columns
     rows = [[c.title for c in columns], *([c.text(item) for c in columns] for item in model.items)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

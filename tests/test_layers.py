@@ -12,8 +12,9 @@ LAYERS = [
     *("core.constants", "core.threads", "core.data", "core.genes", "core.scoring"),
     *("core.predictors", "core.calling", "core.training", "core.validation", "core.simulation"),
     *("core", "text", "datasets", "tutorials", "tables", "files", "old_models", "learner"),
-    *("widgets", "widgets.common", "widgets.figures", "widgets.expression", "widgets.kernels"),
-    *("widgets.predictors", "widgets.prediction", "widgets.panel_size", "widgets.ow"),
+    *("widgets", "widgets.common", "widgets.expression", "widgets.kernels"),
+    *("widgets.predictors", "widgets.validation", "widgets.prediction", "widgets.panel_size"),
+    *("widgets.figures", "widgets.ow"),
 ]
 QT = {"AnyQt", "pyqtgraph", "orangewidget", "orangecanvas"}
 MODULES = {

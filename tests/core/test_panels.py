@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import norm
 
 from orangecontrib.gaussian_kernels import core
-from orangecontrib.gaussian_kernels.core.validation.panel_size import SIZES, Setting, interval
+from orangecontrib.gaussian_kernels.core.validation.panel_size import SIZES, Setting
 
 from . import reference
 
@@ -112,12 +111,6 @@ def test_validation_is_saved_and_ends_with_an_edit():
     first, *rest = loaded
     assert core.PredictorSet([first.without(first.gene_names[0]), *rest]).validation is None
     assert core.PredictorSet(rest).validation is None
-
-
-def test_intervals_are_wilsons():
-    z, p, n = norm.ppf(0.975), 0.7, 20
-    half = z * np.sqrt(p * (1 - p) / n + z**2 / 4 / n**2)
-    assert_allclose(interval(14, 20), (p + z**2 / 2 / n + np.array([-half, half])) / (1 + z**2 / n))
 
 
 def test_progress_rises_and_can_cancel():

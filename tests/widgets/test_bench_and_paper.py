@@ -14,12 +14,12 @@ from openpyxl import load_workbook
 from orangecontrib.gaussian_kernels import core
 from orangecontrib.gaussian_kernels.core.predictors.predictor import fingerprint
 from orangecontrib.gaussian_kernels.text.about import SOFTWARE
-from orangecontrib.gaussian_kernels.widgets.common import paper
+from orangecontrib.gaussian_kernels.widgets.figures import paper
+from orangecontrib.gaussian_kernels.widgets.figures.page import patient_page
 from orangecontrib.gaussian_kernels.widgets.owclasspredictors import OWClassPredictors
 from orangecontrib.gaussian_kernels.widgets.owexpressiondata import OWExpressionData
 from orangecontrib.gaussian_kernels.widgets.owgaussiankernels import OWGaussianKernels
 from orangecontrib.gaussian_kernels.widgets.owprediction import OWPrediction
-from orangecontrib.gaussian_kernels.widgets.prediction.page import patient_page
 
 from . import helpers
 from .helpers import cells, click_rows, plain, samples, trained
@@ -30,7 +30,7 @@ LONG = [f"Acute lymphoblastic leukaemia with fusion number {n} $x$" for n in ran
 def texts_of(draw):
     """Each visible text, after checking that it lies on the sheet and covers no other."""
     with mpl.rc_context(paper.style()):
-        figure = draw()
+        figure = paper.with_fonts(draw())
         FigureCanvasAgg(figure).draw()
         drawn = []
         with patch.object(Text, "draw", lambda text, _: drawn.append(text)):
@@ -96,18 +96,19 @@ class TestPanel(helpers.Bench):
             prediction = self.create_widget(OWPrediction)
             self.give("predictors", self.out("predictors"), widget=prediction)
             self.give("data", samples(1, classes=count, per_class=3), widget=prediction)
+            prediction.panels.votes_button.click()  # its chart has every class
             for draw in [*self.widget.figures().values(), *prediction.figures().values()]:
                 text = texts_of(draw)
                 self.assertTrue(all(label in text for label in LONG[:count]))
-                self.assertRegex(text, "Expression|Position")
+                self.assertRegex(text, "Expression|Position|Sensitivity")
             page = texts_of(lambda calls=prediction.calls: patient_page(calls, 0))
             for part in (
                 f"Call: {LONG[0]}",
                 "research use",
                 SOFTWARE,
                 "study 0",
-                "against",
-                "Odds:",
+                "What decided",
+                "multiplies the odds",
             ):
                 self.assertIn(part, page)
             self.assertIn(fingerprint(self.out("predictors").active), page)
@@ -174,7 +175,7 @@ class TestAssay(helpers.Bench):
         self.settle()
         self.assertEqual({p.name for p in pages.iterdir()}, {"P-0.pdf", "p-0 (2).pdf", "p-1.pdf"})
         self.assertIn(b"/Count 1 ", (pages / "p-1.pdf").read_bytes())
-        self.assertNotIn("Strongest", texts_of(lambda: patient_page(self.widget.calls, 1)))
+        self.assertNotIn("What decided", texts_of(lambda: patient_page(self.widget.calls, 1)))
 
         self.give("predictors", core.load(self.folder / "c.json"))
         self.open([25])

@@ -47,9 +47,10 @@ class TestPanelSize(helpers.Bench):
         self.assertFalse(right.all())
         self.assertAlmostEqual(predictors.validation.error, 1 - right.mean())
         self.assertIn(f"Expected error {1 - right.mean():.1%}", self.widget.summary.text())
+        self.widget.validation.validated()
         self.assertEqual(
-            [cell.split()[0] for cell in cells(self.widget.classes, "Sensitivity")],
-            [f"{right[results.actual == code].sum()}/10" for code in (0, 1)],
+            [cell.split()[0] for cell in cells(self.widget.validation.measures, "Sensitivity")],
+            [f"{right[results.actual == code].mean():.0%}" for code in (0, 1)],
         )
         rows = zip(*(cells(self.widget.genes, c) for c in ("Class", "Gene", "Sent")), strict=True)
         self.assertEqual(
@@ -96,7 +97,7 @@ class TestPanelSize(helpers.Bench):
             self.give(name, bad)
             self.assertIn(cause, self.said("Error"))
             self.assertEqual((self.out("predictors"), self.out("evaluation")), (None, None))
-            self.assertEqual(self.widget.classes.model().rowCount(), 0)
+            self.assertEqual(self.widget.genes.model().rowCount(), 0)
             self.assertNotIn("Expected", self.widget.summary.text())
 
     def test_the_learner_sets_class_and_genes(self):

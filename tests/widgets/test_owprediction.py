@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.widgets.evaluate.owconfusionmatrix import OWConfusionMatrix
 from Orange.widgets.visualize.owheatmap import OWHeatMap
+from scipy.special import expit
 
 from orangecontrib.gaussian_kernels.core import PredictorSet
 from orangecontrib.gaussian_kernels.widgets import owprediction
@@ -52,8 +53,11 @@ class TestPrediction(helpers.Bench):
         grid, data = self.widget.grid, self.out("data")
         self.assertEqual(cells(grid, "Call"), list("A" * 10 + "B" * 10 + "C" * 10))
         self.assertEqual(cells(grid, "True class")[:3], ["✗ B", "", "✓ A"])
-        self.assertEqual(
-            cells(grid, "Share")[0], f"{cells(grid, 'A')[0]} ({data.get_column('Share')[0]:.3f})"
+        self.assertEqual(len(grid.model().columns), 4)  # no votes beside what decided
+        assert_allclose(
+            expit(data.get_column("Score (B)").astype(float)),
+            data.get_column("Probability (B)").astype(float),
+            atol=1e-12,
         )
         assert_array_equal(data.get_column("Winner"), self.new.Y)
         assert_array_equal(data.get_column("Call"), self.new.Y)
@@ -102,7 +106,8 @@ class TestPrediction(helpers.Bench):
         view.refuse_button.click()
         self.settle()
         self.assertEqual(cells(view.grid, "In the new data")[0], "not used, as you chose")
-        self.assertEqual(cells(self.widget.grid, "A")[0][-2:], "/4")
+        self.widget.panels.votes_button.click()
+        self.assertIn("/4 ", cells(self.widget.panels.votes.predictors, "Share")[0])
         self.widget.correct(gene, "gene59")
         self.widget = self.reopened()
         self.give("predictors", self.predictors)
@@ -129,7 +134,7 @@ class TestPrediction(helpers.Bench):
         self.give("data", changed(new, 2**new.X))
         assert_array_equal(self.out("data").get_column("Winner"), new.Y)
         self.assertIn("log", self.summary())
-        self.widget.tabs.setCurrentIndex(1)
+        self.widget.tabs.setCurrentWidget(self.widget.genes)
         self.assertEqual(len(self.widget.genes.chart.plots), 2)
         self.assertLess(self.out("panel").X.max(), 30)
         pick(self.widget.align_choice, "none")
@@ -223,6 +228,10 @@ class TestPrediction(helpers.Bench):
         self.assertEqual(self.out("selected").get_column("Sample").tolist(), names)
         tabs = [panels.tabs.tabText(tab) for tab in range(panels.tabs.count())]
         panels.tabs.setCurrentIndex(tabs.index("patient1-20"))
+        self.assertEqual(cells(grid, "Share")[0], f"{cells(grid, 'C')[0]} (1.000)")
+        self.assertNotIn("Probability", [column.title for column in grid.model().columns])
+        self.assertTrue(self.widget.plot.isHidden() and not panels.why.bars)
+        panels = panels.votes
         self.assertEqual(cells(panels.predictors, "Predictor")[0], "C")
         genes = self.predictors[2].gene_names
         self.assertEqual(cells(panels.votes, "Gene"), ["Votes", *genes])
@@ -258,27 +267,50 @@ class TestPrediction(helpers.Bench):
         self.assertEqual(set(self.out("votes").get_column("Sample")), {"patient1-4"})
         self.assertIn("only selected", self.said("Information"))
 
-    def test_weighted_contributions_add_up(self):
-        self.give("data", self.new)
-        pick(self.widget.election_choice, "weighted")
-        votes = self.out("votes")
-        result = float(cells(self.widget.panels.predictors, "Evidence")[0])
-        total, *parts = map(float, cells(self.widget.panels.votes, "A"))
-        self.assertAlmostEqual(total, result, delta=0.006)
-        self.assertAlmostEqual(sum(parts), total, delta=0.004)
-        ours = votes.get_column("Sample") == "patient1-0"
-        self.assertAlmostEqual(votes.get_column("Contribution (A)")[ours].sum(), total, delta=1e-3)
+    def test_the_bars_add_up_and_each_gene_agrees_with_its_curves(self):
+        self.give("predictors", predictors := trained(samples(effect=1.5, programs=3), 20))
+        self.give("data", samples(1, effect=1.5, programs=3))
+        self.assertGreater(len(predictors[0].genes), 8)
+        for sample in range(0, 30, 4):
+            click_rows(self.widget.grid, sample)
+            why, result = self.widget.panels.why, self.widget.calls.result
+            *bars, total = why.bars
+            odds = np.sort(result.probabilities[sample])
+            self.assertAlmostEqual(total.lead, np.log(odds[-1] / odds[-2]))
+            self.assertAlmostEqual(sum(bar.lead for bar in bars), total.lead)
+            self.assertRegex(bars[0].title, "is high$")
+            for row, bar in enumerate(bar for bar in bars if bar.ground):
+                click_rows(why.grid, row)
+                shaded = why.chart.shown.labels[why.chart.shown.drawings[0].scored]
+                self.assertEqual(shaded == result.winner[sample], bar.lead > 0)
 
     def test_a_gene_in_two_predictors_contributes_once(self):
         self.give("predictors", PredictorSet([*self.predictors, replace(self.predictors[0])]))
         self.give("data", self.new)
-        pick(self.widget.election_choice, "weighted")
-        votes = self.out("votes")
+        votes, odds = self.out("votes"), self.widget.calls.result.log_odds[0, 0]
         ours = votes.get_column("Sample") == "patient1-0"
-        result = float(cells(self.widget.panels.votes, "A")[0])
-        self.assertAlmostEqual(
-            np.nansum(votes.get_column("Contribution (A)")[ours]), result, delta=1e-3
+        self.assertAlmostEqual(np.nansum(votes.get_column("Contribution (A)")[ours]), odds)
+
+    def test_pooling_puts_the_groups_call_on_each_sample_and_gives_its_composition(self):
+        clusters = np.repeat([0, 1], [12, 18])
+        self.give(
+            "data", self.new.add_column(DiscreteVariable("Cluster", "xy"), clusters, to_metas=True)
         )
+        pick(self.widget.pool_choice, "Cluster")
+        assert_array_equal(self.out("data").get_column("Group call")[:12], 0)
+        assert_allclose(self.out("groups").get_column("Share (B)"), [2 / 12, 8 / 18])
+        self.assertEqual(cells(self.widget.groups, "Its samples' own calls")[0], "A 83%, B 17%")
+        self.assertIn("image/png", self.report())
+
+    def test_it_fits_a_small_screen_with_ten_long_names(self):
+        names = [f"Acute lymphoblastic leukaemia with fusion number {n}" for n in range(10)]
+        self.give("predictors", trained(samples(classes=10, labels=names, genes=200)))
+        new = samples(1, classes=10, labels=names, genes=200)
+        self.give("data", changed(new, new.X + np.random.default_rng(0).normal(0, 1, 200)))
+        self.widget.show()
+        self.widget.validation.validated()
+        size = self.widget.minimumSizeHint()
+        self.assertTrue(size.width() <= 1300 and size.height() <= 700, size)
 
     def test_stop_and_resume(self):
         self.give("data", self.new)
@@ -307,9 +339,9 @@ class TestPrediction(helpers.Bench):
         grid = self.widget.grid
         self.assertEqual(cells(grid, "Sample")[:3], ODD_NAMES)
         self.assert_names_stay_text("".join(cells(grid, "Call", Qt.ToolTipRole)))
-        self.assert_names_stay_text(self.widget.panels.chart.legend.text)
+        self.assert_names_stay_text(self.widget.panels.chart.legend.text, ODD_NAMES[:2])
         self.assertEqual(self.widget.panels.verdict.textFormat(), Qt.PlainText)
         self.assert_names_stay_text(self.report())
-        for tab in (0, 1):
+        for tab in (0, 3):
             self.widget.tabs.setCurrentIndex(tab)
             self.assert_exports_a_picture()

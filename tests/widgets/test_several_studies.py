@@ -139,4 +139,4 @@ class TestOthers(Bench):
         self.assertIsNone(self.out("groups"))
         pick(self.widget.pool_choice, "Type")
         self.assertEqual([str(row["Call"]) for row in self.out("groups")], [*"ABC"])
-        self.assertEqual(cells(self.widget.groups, "Agreement"), ["100%"] * 3)
+        self.assertEqual(self.out("groups").get_column("Agreement").tolist(), [1] * 3)

@@ -21,16 +21,16 @@ from Orange.evaluation import Results
 from orangewidget.utils.signals import LazyValue
 
 from orangecontrib.gaussian_kernels.core import PredictorSet
-from orangecontrib.gaussian_kernels.widgets.common import paper
 from orangecontrib.gaussian_kernels.widgets.common.controls import Choice
 from orangecontrib.gaussian_kernels.widgets.common.grid import Grid
 from orangecontrib.gaussian_kernels.widgets.common.tasks import WorkingWidget
+from orangecontrib.gaussian_kernels.widgets.figures import paper
+from orangecontrib.gaussian_kernels.widgets.figures.page import patient_page
 from orangecontrib.gaussian_kernels.widgets.owclasspredictors import OWClassPredictors
 from orangecontrib.gaussian_kernels.widgets.owexpressiondata import OWExpressionData
 from orangecontrib.gaussian_kernels.widgets.owgaussiankernels import OWGaussianKernels
 from orangecontrib.gaussian_kernels.widgets.owpanelsize import OWPanelSize
 from orangecontrib.gaussian_kernels.widgets.owprediction import OWPrediction
-from orangecontrib.gaussian_kernels.widgets.prediction.page import patient_page
 
 from ..files.geo_server import local_geo
 from . import helpers

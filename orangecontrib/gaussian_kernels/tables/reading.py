@@ -118,6 +118,17 @@ def sample_names(data: Table) -> np.ndarray:
     return np.arange(1, len(data) + 1).astype(str) if variable is None else texts(data, variable)
 
 
+def sample_annotations(data: Table, but: str) -> dict[str, np.ndarray]:
+    """As texts by their titles, with names first."""
+    others = [v for v in annotation_variables(data) if v.name != but]
+    most = int(np.clip(_MOST_CELLS // len(data), 20, MAX_ANNOTATIONS))
+    others = others[:most] + [v for v in others[most:] if is_patient(v.name)]
+    samples = {v.name: texts(data, v) for v in sorted(others, key=lambda v: not v.is_string)}
+    if not any(v.is_string for v in others):
+        samples = {"Row": sample_names(data), **samples}
+    return samples
+
+
 def sample_keys(data: Table) -> np.ndarray:
     """A number for each sample that a workflow can keep: it names nobody, and fits no other."""
     values = Expression.of(data.X).values(slice(None), spread_rows(data.X.shape[1], _GENES_IN_KEY))
@@ -180,12 +191,6 @@ def study_of(data: Table, design: Design) -> Study:
         name: data.get_column(name) if domain[name].is_continuous else texts(data, domain[name])
         for name in annotated
     }
-    others = [v for v in annotation_variables(data) if v is not variable]
-    most = int(np.clip(_MOST_CELLS // len(data), 20, MAX_ANNOTATIONS))
-    others = others[:most] + [v for v in others[most:] if is_patient(v.name)]
-    samples = {v.name: texts(data, v) for v in sorted(others, key=lambda v: not v.is_string)}
-    if not any(v.is_string for v in others):
-        samples = {"Row": sample_names(data), **samples}
     labels = joined_classes(texts(data, variable), design.same_classes)
     if design.without:
         labels[np.isin(sample_keys(data), list(design.without))] = ""
@@ -201,7 +206,12 @@ def study_of(data: Table, design: Design) -> Study:
         studies=texts(data, domain[studies]) if studies else _unless_none(studies),
         groups=patients_of(data, design.patients),
         annotations=[gene.attributes for gene in genes],
-        notes=Notes(data.name, variable.name, class_colors(variable), samples),
+        notes=Notes(
+            data.name,
+            variable.name,
+            class_colors(variable),
+            sample_annotations(data, variable.name),
+        ),
     )
     return (
         study

@@ -1,11 +1,12 @@
 """What the core found about values, calls and errors, in words."""
 
 import numpy as np
+from scipy.special import expit
 
 from ..core import Doubt, Prediction, Treatment
 from ..core.calling.verdict import Findings
 from ..core.constants import RIDGES
-from ..core.predictors.predictor import Validation
+from ..core.predictors.predictor import Threshold, Validation
 from ..core.predictors.record import Training
 from .phrases import brief, counted, listed
 
@@ -91,11 +92,24 @@ def validation_sentence(error: float, low: float, high: float) -> str:
     return f"Expected error {error:.1%} (95% interval {low:.0%} to {high:.0%})"
 
 
+def threshold_sentence(threshold: Threshold) -> str:
+    return (
+        f"{threshold.label} is called from a probability of {100 * expit(threshold.log_odds):.3g}% "
+        f"up, which gave a {threshold.measure} of {threshold.wanted:.0%} on held-out training "
+        "samples."
+    )
+
+
 def carried_validation(found: Validation, calibrated: bool = False) -> str:
     sentence = validation_sentence(found.error, found.low, found.high)
     if found.outdated:
         return f"{sentence}, measured with an earlier version's method. Run Panel Size again."
     where = " on the training data, not on the calibrated assay" if calibrated else ""
+    if found.threshold:
+        return (
+            f"{sentence} without the threshold, from Panel Size{where}. "
+            f"{threshold_sentence(found.threshold)}"
+        )
     return f"{sentence}, from Panel Size{where}."
 
 
@@ -123,7 +137,9 @@ def causes(result: Prediction) -> str:
     else:
         source = "the values are on the training scale"
     text = f"{found:,} of {counted(wanted, 'gene')} were found, and {source}."
-    if validation := result.validation:
+    if threshold := result.threshold:
+        text += f" {threshold_sentence(threshold)}"
+    elif validation := result.validation:
         text += f" Panel Size measured an error of {validation.error:.0%}."
     return text
 
@@ -176,7 +192,12 @@ def _alignment(found: Findings, on_screen: bool) -> str:
             (f"{share:.0%} {label}" for share, label in sorted(shares, key=lambda pair: -pair[0])),
             4,
         )
-        return f"{done}The calls lean on the whole cohort, taken to be {mix}."
+        which = (
+            "The calls"
+            if found.is_elsewhere
+            else f"{counted(found.moved, 'sample')} did not fit, and their calls"
+        )
+        return f"{done}{which} lean on the whole cohort, taken to be {mix}."
     how = " by LOWESS against the training profile" if found.align == "sample" else ""
     return f"{done}{counted(found.moved, 'sample')} had to be rescaled, each by itself{how}."
 

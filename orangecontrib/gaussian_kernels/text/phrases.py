@@ -1,10 +1,15 @@
 """Small pieces of the messages that every layer above the core writes."""
 
+import math
+import textwrap
+import unicodedata
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from typing import SupportsInt
 
 from ..core.genes.spelling import PROBE, SYMBOL
+
+_FILLER = "\0"
 
 
 def counted(number: SupportsInt, noun: str) -> str:
@@ -33,6 +38,15 @@ def brief(names: Iterable[object], length: int = 16) -> list[str]:
     return [abridged(text, length) for text in texts]
 
 
+def wrapped(text: str, width: int, most: int | None = None) -> list[str]:
+    """Lines of this many narrow letters; a Chinese or Japanese one takes two places."""
+    spaced = "".join(c + _FILLER * (unicodedata.east_asian_width(c) in "WF") for c in text)
+    lines = textwrap.wrap(spaced, width) or [""]
+    if most and len(lines) > most:
+        lines = [*lines[: most - 1], lines[most - 1][: width - 1] + "…"]
+    return [line.replace(_FILLER, "") for line in lines]
+
+
 def listed(items: Iterable[object], most: int = 8) -> str:
     names = list(items)
     shown = ", ".join(shorten(str(name)) for name in names[:most])
@@ -42,6 +56,20 @@ def listed(items: Iterable[object], most: int = 8) -> str:
 def probability(chance: float) -> str:
     """No call is certain."""
     return "over 99%" if chance >= 0.995 else "under 1%" if chance < 0.005 else f"{chance:.0%}"
+
+
+def factor(log_odds: float) -> str:
+    """By how much some evidence multiplies the odds."""
+    size = math.exp(min(abs(log_odds), 20))
+    return (
+        "over 1,000"
+        if size > 1000
+        else f"{size:.0f}"
+        if size >= 10
+        else f"{size:.3g}"
+        if size < 1.1
+        else f"{size:.1f}"
+    )
 
 
 def description(annotations: Mapping[str, object]) -> str:

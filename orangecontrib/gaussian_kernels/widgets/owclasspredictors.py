@@ -26,11 +26,8 @@ from .common.controls import button, note, row, split
 from .common.grid import Column, Grid
 from .common.markup import as_message
 from .common.offer import is_current, pack, unpack
-from .common.paper import Draw
-from .common.saving import PREDICTOR_FILES, SavingWidget
+from .common.saving import PREDICTOR_FILES, Draw, SavingWidget, drawn
 from .common.side_task import SideTask
-from .figures.curves import curves_figure, panel_figure
-from .figures.heat_map import training_heat_map
 from .predictors.assay import Assay
 from .predictors.details import Details
 from .predictors.shelf import Edits, Entry, Shelf
@@ -268,11 +265,11 @@ class OWClassPredictors(SavingWidget):
         key = entry.predictor.training.key
         same = [p for p in self.predictors().active if p.training.key == key] or [entry.predictor]
         figures: dict[str, Draw] = {
-            "Curves of the Panel": partial(panel_figure, same),
-            "Heat Map of the Panel": partial(training_heat_map, same),
+            "Curves of the Panel": drawn("panel_figure", same),
+            "Heat Map of the Panel": drawn("training_heat_map", same),
         }
         if self.details.chart.plots:
-            figures["Curves of This Gene"] = partial(curves_figure, self.details.chart.shown)
+            figures["Curves of This Gene"] = drawn("curves_figure", self.details.chart.shown)
         return figures
 
     def _pack(self) -> None:
@@ -373,7 +370,7 @@ def _notes(entry: Entry) -> str:
         "from a file": entry.key.startswith("file/"),
         "calibrated": predictor.training.calibration is not None,
         "hand-picked": predictor.hand_picked,
-        "plain votes": predictor.election == "votes",
+        "one gene, one vote": predictor.election == "votes",
     }
     return "; ".join(text for text, applies in notes.items() if applies)
 

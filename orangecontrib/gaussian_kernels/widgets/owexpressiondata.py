@@ -1,6 +1,5 @@
 """The Expression Data widget."""
 
-from functools import partial
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from AnyQt.QtCore import QSize, Qt, pyqtSignal
 from AnyQt.QtWidgets import QTabWidget, QTextBrowser
 from Orange.data import Table
-from Orange.widgets.settings import Setting
+from Orange.widgets.settings import Setting, SettingsHandler
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin
 from Orange.widgets.widget import Msg, Output, OWWidget
 from orangecanvas.scheme.signalmanager import SignalManager
@@ -20,17 +19,22 @@ from ..text.findings import treatment_sentence, units
 from . import icon_path
 from .common.controls import split
 from .common.markup import as_message
-from .common.paper import Draw
-from .common.saving import SavingWidget
+from .common.saving import Draw, SavingWidget, drawn
 from .expression import places, summary
 from .expression.controls import ENDINGS, FileControls
 from .expression.loading import Loaded, Request, fetch, load
 from .expression.plot import SpreadPlot
 from .expression.preview import Preview
 from .expression.roles import RolesView
-from .figures.plots import spread_figure
 
 MAX_RECENT = 8
+
+
+class _WithoutRecent(SettingsHandler):
+    """Recent files belong to this computer, and a workflow may be passed on."""
+
+    def pack_data(self, widget: Any) -> dict[str, Any]:
+        return {key: item for key, item in super().pack_data(widget).items() if key != "recent"}
 
 
 class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
@@ -70,6 +74,7 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
     treatment: str = Setting("auto", schema_only=True)
     reference_genes: list[str] | None = Setting(None, schema_only=True)
     recent: list[str] = Setting([])
+    settingsHandler = _WithoutRecent()
 
     graph_name = "plot.sceneObj"
     downloaded = pyqtSignal(object)
@@ -117,7 +122,7 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
         label = (
             units(loaded.treatment) if loaded.treatment.changes_values else "Value, as in the file"
         )
-        return {"Samples": partial(spread_figure, loaded.data, loaded.spread, label)}
+        return {"Samples": drawn("spread_figure", loaded.data, loaded.spread, label)}
 
     def open_data(self, path: str, samples: str = "", genes: str = "", more: Any = ()) -> None:
         """Open another file. What was chosen for the last one does not carry over."""

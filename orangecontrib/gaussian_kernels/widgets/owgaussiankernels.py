@@ -33,10 +33,9 @@ from .common.drawings import MOST_CHARTS, Sheet, drawings_by_study, study_drawin
 from .common.line_plots import ChancePlot
 from .common.markup import as_message
 from .common.offer import pack, unpack
-from .common.paper import Draw
+from .common.saving import Draw, drawn
 from .common.side_task import SideTask
 from .common.training_input import TrainingWidget
-from .figures.curves import curves_figure
 from .kernels import wording as kernel_wording
 from .kernels.controls import KernelControls
 from .kernels.findings import FindingList, Line, can_control_for, suspects
@@ -278,7 +277,7 @@ class OWGaussianKernels(TrainingWidget):
             self.genes.say(problem)
 
     def figures(self) -> dict[str, Draw]:
-        return {"Curves": partial(curves_figure, self.chart.shown)} if self.chart.plots else {}
+        return {"Curves": drawn("curves_figure", self.chart.shown)} if self.chart.plots else {}
 
     def on_partial_result(self, work: Work) -> None:
         self.work = work

@@ -1,7 +1,5 @@
 """The Prediction widget."""
 
-from dataclasses import dataclass
-from functools import partial
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -17,6 +15,7 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
 from ..core import Doubt, PredictorSet
+from ..core.constants import SMALLEST_BATCH
 from ..core.threads import stage
 from ..tables.predicting import predict_table, true_classes
 from ..tables.reading import groupings
@@ -26,22 +25,18 @@ from .common import offer  # noqa: F401 (offer registers the input's summary)
 from .common.controls import Choice, MultiChoice, button, note, row, split
 from .common.grid import Grid
 from .common.markup import paragraphs
-from .common.paper import Draw
-from .common.saving import PREDICTOR_FILES, free_paths
+from .common.saving import PREDICTOR_FILES, Draw, drawn, free_paths
 from .common.side_task import progress_of
 from .common.tasks import WorkingWidget
-from .common.wording import ELECTION_CHOICES
-from .figures.curves import curves_figure
-from .figures.heat_map import calls_heat_map
-from .figures.plots import map_figure
+from .common.wording import ABOUT_ELECTION, ELECTION_CHOICES
 from .prediction import wording as call_wording
 from .prediction.calls import MAX_VOTE_ROWS, Calls
 from .prediction.class_plot import ClassPlot
 from .prediction.groups import group_columns, group_table
-from .prediction.page import patient_page
 from .prediction.question import DirectionQuestion, table_mark
 from .prediction.sample_panel import SamplePanels
 from .prediction.views import GenesView, call_columns
+from .validation.view import ValidationSettings, ValidationView
 
 ALIGN_CHOICES = {
     "auto": "Automatic",
@@ -62,14 +57,6 @@ _CALIBRATE = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    calls: Calls
-    evaluation: Results | None
-    calibrated: PredictorSet | None
-    uncalibrated: str  # why there are none, or what they leave out
-
-
 def run(
     predictors: PredictorSet,
     data: Table,
@@ -77,24 +64,23 @@ def run(
     options: dict[str, Any],
     use_known: bool,
     pool_by: str,
+    linked: set[str],
     state: TaskState,
-) -> Outcome:
+) -> Calls:
+    """Outputs are lazy. Those that are `linked` are made here, off the GUI thread."""
     progress, truth = progress_of(state), true_classes(predictors, data)
     options = options | {"known": truth[1] if use_known and truth[0] else None}
     result = predict_table(predictors, data, mapping, progress=stage(progress, 0, 0.4), **options)
-    result.count_votes(stage(progress, 0.4, 0.95))
     calls = Calls(result, data, truth, pool_by)
-    _ = calls.annotated  # made here, off the GUI thread
-    calibrated, why = None, "These data need none: they are on the predictors' scale."
-    if any(one.is_elsewhere for one in result.findings):
-        try:
-            calibrated, why = calls.calibrated()
-        except ValueError as error:
-            why = str(error)
-    return Outcome(calls, calls.evaluation(), calibrated, why)
+    if linked & {"Data", "Selected Samples", "Panel Genes", "Evaluation Results"}:
+        result.count_votes(stage(progress, 0.4, 0.95))
+        _ = calls.annotated
+    if "Calibrated Predictors" in linked and calls.is_elsewhere:
+        _ = calls.calibrated
+    return calls
 
 
-class OWPrediction(WorkingWidget):
+class OWPrediction(WorkingWidget, ValidationSettings):
     name = "Prediction"
     description = "Classify new samples with class predictors, and see the reason for each call."
     icon = icon_path("Prediction")
@@ -124,6 +110,7 @@ class OWPrediction(WorkingWidget):
         no_predictor = Msg("No predictor is switched on for: {}.")
         unread = Msg("Not used, since the data have none of their genes: {}.")
         contradicted = Msg("The values contradict the known class of: {}. It was not used.")
+        calibration = Msg("Calibrating: {}")
         unreliable = Msg("Unreliable, with under 5 training samples: {}.")
 
     class Information(OWWidget.Information):
@@ -153,61 +140,63 @@ class OWPrediction(WorkingWidget):
         self.data: Table | None = None
         self.mapping: Table | None = None
         self.calls: Calls | None = None
-        self.calibrated: PredictorSet | None = None
-
-        self.election_choice = Choice(self, "election", {}, self.refresh)
-        self.align_choice = Choice(self, "align", ALIGN_CHOICES, self.refresh)
-        self.strictness_choice = Choice(self, "strictness", STRICTNESS_CHOICES, self.refresh)
-        self.strictness_choice.setToolTip("The stricter, the more doubtful calls are withheld")
-        self.pool_choice = Choice(self, "pool_by", {}, self.refresh)
-        self.pool_choice.setToolTip("Also give one call to each cluster, or to each patient")
-        for choice in (self.strictness_choice, self.pool_choice):
-            choice.setMinimumWidth(90)  # they give way on a small screen
-        self.among_choice = MultiChoice("classes", self._on_among)
-        self.among_choice.setToolTip("Untick the classes that these samples cannot be of")
+        self.summary, self.question = note(html=True), DirectionQuestion()
+        self.question.answered.connect(self._on_direction)
         self.known_box = QCheckBox("Let known classes anchor the rest", checked=self.use_known)
         self.known_box.setToolTip(_ANCHOR)
         self.known_box.clicked.connect(self._on_known)
-        self.question = DirectionQuestion()
-        self.question.answered.connect(self._on_direction)
-        controls = (
-            *(QLabel("Withholding:"), self.strictness_choice),
-            *(QLabel("  Pool by:"), self.pool_choice),
-            self.known_box,
-        )
         self.pages_button = button("Save Pages…", self._ask_pages, "A PDF for each selected sample")
         self.calibrate_button = button("Calibrate…", self._ask_calibrated, _CALIBRATE)
-        buttons = (self.calibrate_button, self.pages_button, self.stop_button)
-        self.summary, self.plot = note(html=True), ClassPlot()
-        self.plot.clicked.connect(self._on_dot)
-        self.grid, self.panels, self.genes = Grid(many=True), SamplePanels(), GenesView()
+
+        self.grid, self.plot, self.panels = Grid(many=True), ClassPlot(), SamplePanels()
         self.grid.chosen.connect(self._on_selection)
-        self.genes.corrected.connect(self.correct)
-        self.tabs = QTabWidget()
-        cohort = split(Qt.Horizontal, (self.grid, 905), (self.plot, 275))
-        self.tabs.addTab(split(Qt.Vertical, (cohort, 270), (self.panels, 290)), "Calls")
-        seldom = (
-            *(QLabel("Election:"), self.election_choice),
-            *(QLabel("  Alignment:"), self.align_choice),
-            *(QLabel("  Call among:"), self.among_choice),
-        )
-        self.genes.layout().insertWidget(0, row(*seldom, QWidget(), stretch=len(seldom)))
-        self.tabs.addTab(self.genes, "Genes and Alignment")
-        self.groups = Grid()
+        self.plot.clicked.connect(self._on_dot)
+        self.validation, self.groups, self.genes = ValidationView(self), Grid(), GenesView()
         self.groups.chosen.connect(self._on_group)
+        self.genes.corrected.connect(self.correct)
+        self.genes.layout().insertWidget(0, self._settings())
+        cohort = split(Qt.Horizontal, (self.grid, 660), (self.plot, 520))
+        self.tabs = QTabWidget()
+        self.tabs.addTab(split(Qt.Vertical, (cohort, 240), (self.panels, 310)), "Calls")
+        self.tabs.addTab(self.validation, "Validation")
         self.tabs.addTab(self.groups, "Groups")
+        self.tabs.addTab(self.genes, "Settings and Genes")
         self.tabs.currentChanged.connect(self._on_tab)
-        for part in (
-            row(*controls, QWidget(), *buttons, stretch=len(controls)),
-            self.summary,
-            self.question,
-        ):
+        self.tabs.setCornerWidget(
+            row(self.known_box, self.calibrate_button, self.pages_button, self.stop_button)
+        )
+        for part in (self.summary, self.question):
             self.mainArea.layout().addWidget(part)
         self.mainArea.layout().addWidget(self.tabs, 1)
         self.handleNewSignals()
 
+    def _settings(self) -> QWidget:
+        self.strictness_choice = Choice(self, "strictness", STRICTNESS_CHOICES, self.refresh)
+        self.pool_choice = Choice(self, "pool_by", {}, self.refresh)
+        self.among_choice = MultiChoice("classes", self._on_among)
+        self.election_choice = Choice(self, "election", {}, self.refresh)
+        self.align_choice = Choice(self, "align", ALIGN_CHOICES, self.refresh)
+        columns: dict[str, tuple[QWidget, str]] = {
+            "Withholding": (
+                self.strictness_choice,
+                "The stricter, the more doubtful calls are withheld",
+            ),
+            "Pool by": (self.pool_choice, "Also give one call to each cluster, or to each patient"),
+            "Call among": (self.among_choice, "Untick the classes that these samples cannot be of"),
+            "To call": (self.election_choice, ABOUT_ELECTION),
+            "Alignment": (
+                self.align_choice,
+                "How values from another platform are brought to the training's scale",
+            ),
+        }
+        for control, tip in columns.values():
+            control.setToolTip(tip)
+        return row(
+            *(row(QLabel(title), control, vertical=True) for title, (control, _) in columns.items())
+        )
+
     def sizeHint(self) -> QSize:
-        return QSize(1200, 700)
+        return QSize(1200, 690)
 
     @Inputs.predictors
     def set_predictors(self, predictors: PredictorSet | None) -> None:
@@ -226,9 +215,6 @@ class OWPrediction(WorkingWidget):
     def handleNewSignals(self) -> None:
         self.pool_choice.offer({"": "Nothing", **groupings(self.data)})
         self.pool_choice.setCurrentIndex(max(self.pool_choice.currentIndex(), 0))
-        self.known_box.setVisible(
-            bool(self.predictors and self.data and true_classes(self.predictors, self.data)[0])
-        )
         self.refresh()
 
     @property
@@ -277,6 +263,7 @@ class OWPrediction(WorkingWidget):
             options,
             self.use_known,
             self.pool_choice.key,
+            self.linked_outputs(),
         )
 
     def correct(self, gene: str, column: str | None) -> None:
@@ -287,29 +274,29 @@ class OWPrediction(WorkingWidget):
 
     def clear_results(self) -> None:
         self._show(None)
-        self._send(None)
+        self._send()
 
     def explain(self, problem: str) -> None:
         self.summary.setText(paragraphs(["Nothing could be called.", problem]))
 
-    def on_done(self, outcome: Outcome) -> None:
-        super().on_done(outcome)
-        self._show(outcome.calls)
-        self.calibrated = outcome.calibrated
-        self.calibrate_button.setEnabled(outcome.calibrated is not None)
-        self.calibrate_button.setToolTip(outcome.uncalibrated or _CALIBRATE)
-        self._send(outcome.evaluation)
+    def on_done(self, calls: Calls) -> None:
+        super().on_done(calls)
+        self._show(calls)
+        self._send()
 
     def figures(self) -> dict[str, Draw]:
-        if not (calls := self.calls):
-            return {}
-        figures: dict[str, Draw] = {
-            "Samples among the Classes": partial(map_figure, calls.result, calls.class_map),
-            "Heat Map of the Calls": partial(calls_heat_map, calls.result, calls.class_map),
+        tab = self.tabs.currentWidget()
+        if not (calls := self.calls) or tab is self.validation:
+            return self.validation.figures()
+        if tab is self.groups:
+            return {"Composition of the Groups": drawn("composition_figure", calls)}
+        figures = {
+            "Samples among the Classes": drawn("map_figure", calls.result, calls.class_map),
+            "Heat Map of the Calls": drawn("calls_heat_map", calls.result, calls.class_map),
         }
-        chart = self.genes.chart if self.tabs.currentWidget() is self.genes else self.panels.chart
+        chart = self.genes.chart if tab is self.genes else self.panels.chart
         if chart.plots:
-            figures["Curves of This Gene"] = partial(curves_figure, chart.shown)
+            figures["Curves of This Gene"] = drawn("curves_figure", chart.shown)
         return figures
 
     def _ask_pages(self) -> None:
@@ -317,7 +304,7 @@ class OWPrediction(WorkingWidget):
         if self.calls and len(samples) == 1:
             name = str(self.calls.names[samples[0]])
             if path := self.ask_path("Save the Sample's Page", name, {"pdf": "PDF"}):
-                self.save_figures({path: partial(patient_page, self.calls, int(samples[0]))})
+                self.save_figures({path: drawn("patient_page", self.calls, int(samples[0]))})
         elif folder := QFileDialog.getExistingDirectory(self, "Save Pages", self.start_folder()):
             self.save_pages(Path(folder))
 
@@ -326,19 +313,31 @@ class OWPrediction(WorkingWidget):
         if calls := self.calls:
             self.last_folder, samples = str(folder), self.grid.selected().tolist()
             paths = free_paths(folder, [str(calls.names[s]) for s in samples], "pdf")
-            pages = (partial(patient_page, calls, sample) for sample in samples)
+            pages = (drawn("patient_page", calls, sample) for sample in samples)
             self.save_figures(dict(zip(paths, pages, strict=True)))
 
     def _ask_calibrated(self) -> None:
-        predictors = self.calibrated
+        if not self.calls:
+            return
+        predictors, remark = self.calls.calibrated
+        self.warn({"calibration": remark})
         if predictors and (
             path := self.ask_path("Save Calibrated Predictors", "calibrated", PREDICTOR_FILES)
         ):
             self.write_files({path: predictors.save})
 
     def _show(self, calls: Calls | None) -> None:
-        self.calls, self.calibrated = calls, None
-        self.calibrate_button.setEnabled(False)
+        self.calls, elsewhere = calls, bool(calls and calls.is_elsewhere)
+        known = bool(calls and len(calls.judged))
+        unsure = bool(calls and calls.result.unfit.any())
+        self.calibrate_button.setVisible(elsewhere and self.selected_of >= SMALLEST_BATCH)
+        self.known_box.setVisible(self.use_known or (known and (elsewhere or unsure)))
+        self.plot.setVisible(not calls or calls.result.election == "weighted")
+        self.tabs.setTabVisible(
+            self.tabs.indexOf(self.validation),
+            known or self.tabs.currentWidget() is self.validation,
+        )
+        self.validation.offer(lambda: calls.tested if calls else None)
         self.question.ask(bool(calls and Doubt.MAY_BE_CT in calls.result.doubt), self.values)
         if calls is None:
             self.grid.clear()
@@ -386,15 +385,20 @@ class OWPrediction(WorkingWidget):
         self.genes.set_in_sight(genes)
         self.graph_name = "genes.chart.sceneObj" if genes else "panels.chart.sceneObj"
 
-    def _send(self, evaluation: Results | None) -> None:
-        calls = self.calls
-        self.Outputs.data.send(calls and calls.annotated)
-        self.Outputs.panel.send(
-            calls and LazyValue[Table](calls.panel_genes, length=len(calls.names))
+    def _send(self) -> None:
+        calls, outputs = self.calls, self.Outputs
+        size = len(calls.names) if calls else 0
+        outputs.data.send(calls and LazyValue[Table](lambda: calls.annotated, length=size))
+        outputs.panel.send(calls and LazyValue[Table](calls.panel_genes, length=size))
+        outputs.groups.send(calls and calls.groups and group_table(calls, calls.groups))
+        outputs.evaluation.send(
+            LazyValue[Results](calls.evaluation) if calls and len(calls.judged) else None
         )
-        self.Outputs.groups.send(calls and calls.groups and group_table(calls, calls.groups))
-        self.Outputs.evaluation.send(evaluation)
-        self.Outputs.calibrated.send(self.calibrated)
+        outputs.calibrated.send(
+            LazyValue[PredictorSet](lambda: calls.calibrated[0])
+            if calls and calls.is_elsewhere
+            else None
+        )
         self._send_selected()
 
     def _send_selected(self) -> None:
@@ -420,7 +424,7 @@ class OWPrediction(WorkingWidget):
             return
         self.report_items(
             {
-                "Election": ELECTION_CHOICES[self.calls.result.election],
+                "To call": ELECTION_CHOICES[self.calls.result.election],
                 "Alignment": ALIGN_CHOICES[self.align],
                 "Withholding": STRICTNESS_CHOICES[self.strictness],
                 "Called among": escape(self.among_choice.text()),
@@ -434,10 +438,10 @@ class OWPrediction(WorkingWidget):
         self.report_table("Calls", self.grid.report_rows(), header_rows=1)
         if self.calls.groups:
             self.report_table("Groups", self.groups.report_rows(), header_rows=1)
-        if self.panels.ballot:
-            self.report_paragraph(
-                escape(str(self.calls.names[self.panels.sample])),
-                escape(self.panels.verdict.text()),
-            )
-            self.report_table("Votes", self.panels.votes.report_rows(), header_rows=1)
+            self.report_figure(drawn("composition_figure", self.calls))
+        self.validation.report()
+        if len(self.panels.samples):
+            self.report_paragraph("Selected sample", escape(self.panels.verdict.text()))
+            grid = self.panels.why.grid if self.panels.why.bars else self.panels.votes.votes
+            self.report_table(grid.report_rows(), header_rows=1)
             self.report_plot()

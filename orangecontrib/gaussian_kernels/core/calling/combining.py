@@ -80,6 +80,7 @@ class GroupCalls:
     agreement: np.ndarray  # the share of the members that the winner won
     confidence: np.ndarray  # their mean probability of it: they share their errors, so no product
     reason: np.ndarray  # "" where called
+    composition: np.ndarray  # x classes: the shares of its members' own calls, the withheld last
 
     @property
     def called(self) -> np.ndarray:
@@ -125,4 +126,9 @@ class GroupCalls:
             )
             reason[group] = REASONS[doubt].format(*labels[ranked[group, [0, 1 % len(labels)]]])
         winner = np.where(heard > 0, labels[best], np.array(None))
-        return cls(found, member_of, size, winner, won[groups, best] / size, confidence, reason)
+        counts = np.zeros((n_groups, len(classes) + 1))
+        np.add.at(counts, (member_of[known], np.where(doubts == Doubt.NONE, winners, -1)[known]), 1)
+        agreement = won[groups, best] / size
+        return cls(
+            found, member_of, size, winner, agreement, confidence, reason, counts / size[:, None]
+        )

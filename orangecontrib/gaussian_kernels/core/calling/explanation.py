@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.stats import chi2
 
 from ..constants import ENOUGH_FOR_PROFILE, Limits
-from ..predictors.panel import Panel
-from ..predictors.predictor import Predictor
+from ..data.classes import Label
+from ..predictors.predictor import Predictor, summaries_of
 from .reading import Reader, Readout
 from .votes import NO_CLASS, ballots
 from .withholding import Doubt, signs
 
+_LISTED = (4, 2, 2)  # genes of each kind; see `Explanation`
 INSIDE = 0.9  # of a class's members lie within its area of the map
 _IN_A_PLANE = (3, 4)  # classes; more would cover each other
 _BOX = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
@@ -49,23 +51,109 @@ class Ground:
     value: float  # on the training scale
     lead: float  # log odds for the winner over its rival; in the plain vote, of the curves' heights
     classes: tuple[int, int]  # those two among the training's
+    is_high: bool  # the value is, beside the middle of those two classes
+
+    @property
+    def name(self) -> str:
+        return self.predictor.genes[self.gene].name
 
 
-def grounds(
-    panel: Panel, values: np.ndarray, parts: np.ndarray | None, codes: tuple[int, int]
-) -> list[Ground]:
-    """For one sample. `parts` has its contributions, unless the plain vote decides."""
-    found = []
-    for gene in np.flatnonzero(np.isfinite(values)).tolist():
-        own = (
-            panel.genes[gene].curves.log_heights(values[[gene]])[0]
-            if parts is None
-            else parts[gene]
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """The winner against its rival. `genes`, `others` and `correction` add up to `total`."""
+
+    winner: Label
+    rival: Label
+    genes: list[Ground]  # high and for the winner, low and for it, then against it
+    n_others: int
+    others: float
+    correction: float  # of genes whose weight opposes their own curves, to undo what others repeat
+    total: float
+
+    @classmethod
+    def of(cls, winner: Label, rival: Label, total: float, readings: Sequence["Reading"]) -> Self:
+        rows = [(one, gene) for one in readings for gene in range(len(one.values))]
+        leads, sides, apart = (
+            np.concatenate([[], *(getattr(one, key) for one in readings)])
+            for key in ("leads", "sides", "apart")
         )
+        agrees, listed = leads * sides > 0, list[Ground]()
+        rest = agrees.copy()
+        kinds = (leads > 0) & (apart > 0), (leads > 0) & (apart <= 0), leads < 0
+        for kind, most in zip(kinds, np.cumsum(_LISTED), strict=True):
+            # Room that one kind leaves goes to the next, but only a few speak against.
+            most = min(most, len(listed) + _LISTED[2]) if kind is kinds[2] else most
+            for place in np.flatnonzero(kind & agrees)[np.argsort(-np.abs(leads[kind & agrees]))]:
+                if len(listed) == most:
+                    break
+                reading, gene = rows[place]
+                rest[place] = False
+                listed += (
+                    [reading.ground(gene)] if reading.by_curves(gene) * leads[place] > 0 else []
+                )
+        others = float(leads[rest].sum())
+        return cls(
+            winner,
+            rival,
+            listed,
+            int(rest.sum()),
+            others,
+            total - others - sum(g.lead for g in listed),
+            total,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One sample in one training's genes."""
+
+    reader: Reader
+    values: np.ndarray
+    parts: np.ndarray | None  # genes x the training's classes, unless the plain vote decides
+    codes: tuple[int, int]  # of the winner and its rival
+
+    @cached_property
+    def _means(self) -> np.ndarray:
+        panel = self.reader.panel
+        return summaries_of(panel.genes, panel.training).means[:, self.codes].T
+
+    @cached_property
+    def apart(self) -> np.ndarray:
+        """How far each value lies above the middle of the two classes."""
+        return np.nan_to_num(self.values - self._means.mean(axis=0))
+
+    @cached_property
+    def sides(self) -> np.ndarray:
+        """Positive where the value is nearer the winner's. Curves are slow, so means mostly
+        serve."""
+        sides, reader = self.apart * (self._means[0] - self._means[1]), self.reader
+        shaped = reader.alignment.shared.in_panel[reader.shapes.genes]
+        for gene in range(len(sides)) if self.parts is None else shaped:
+            sides[gene] = self.by_curves(gene)
+        return sides
+
+    @cached_property
+    def leads(self) -> np.ndarray:
+        return self.sides if self.parts is None else self.parts[:, self.codes] @ [1, -1]
+
+    def by_curves(self, gene: int) -> float:
+        if np.isnan(self.values[gene]):
+            return 0.0
+        heights = self.reader.panel.genes[gene].curves.log_heights(self.values[[gene]])[0]
+        return float(heights[self.codes[0]] - heights[self.codes[1]])
+
+    def ground(self, gene: int) -> Ground:
+        panel = self.reader.panel
         owner = panel.owners[gene][0]
-        place, lead = panel.members[owner].tolist().index(gene), own[codes[0]] - own[codes[1]]
-        found.append(Ground(panel.predictors[owner], place, values[gene], float(lead), codes))
-    return found
+        place, lead = panel.members[owner].tolist().index(gene), float(self.leads[gene])
+        return Ground(
+            panel.predictors[owner],
+            place,
+            self.values[gene],
+            lead,
+            self.codes,
+            bool(self.apart[gene] > 0),
+        )
 
 
 def checks(

@@ -1,6 +1,6 @@
 """The calls for some samples."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,15 +9,25 @@ import numpy as np
 from scipy.special import softmax
 
 from ..constants import Limits
-from ..data.classes import Label
+from ..data.classes import Classes, Label
+from ..data.expression import Expression
+from ..data.groups import MOST_COMPARED, Groups
+from ..data.moments import against_the_rest
 from ..genes.resolver import Match
-from ..predictors.predictor import Election, Predictor, Validation, panel_id, validation_of
+from ..predictors.predictor import (
+    Election,
+    Predictor,
+    Threshold,
+    Validation,
+    panel_id,
+    validation_of,
+)
 from ..threads import Progress, no_progress, stage
 from . import explanation, votes
 from .alignment import Alignment
 from .calibration import calibrated
 from .combining import GroupCalls, Pool
-from .explanation import Ballot, ClassMap, Ground
+from .explanation import Ballot, ClassMap, Explanation, Reading
 from .reading import Reader, Readout
 from .verdict import Findings, expected_accuracy
 from .withholding import REASONS, Doubt, gravest, signs
@@ -71,8 +81,13 @@ class Prediction:
 
         cast, tally = _gather([readout.cast for readout in readouts], places), []
         heard = pool.heard[:, [number for number, _ in places]] & (cast > 0)
+        threshold = _threshold_of(predictors, election)
         if election == "weighted":
             results = pool.log_odds[:, pooled]
+            if threshold:
+                results = results - threshold.log_odds * np.array(
+                    [p.label == threshold.label for p in read]
+                )
             outcome = votes.elect([results, cast], class_of, heard)
         else:
             tally.append(_counted(readers, places, progress))
@@ -85,7 +100,7 @@ class Prediction:
         odds, untested = pool.probabilities, cast @ np.eye(len(columns))[class_of] == 0
         own = odds[np.arange(len(odds)), pooled[outcome.winner]]
         doubts = {
-            Doubt.BETWEEN: (outcome.margin == 0) | (own < limits.probability),
+            Doubt.BETWEEN: (outcome.margin == 0) | (own < (0 if threshold else limits.probability)),
             Doubt.NO_PREDICTOR: ~np.isin(odds.argmax(axis=1), columns),
             Doubt.TOO_FEW: untested.any(axis=1) | (outcome.winner < 0) | outcome.barred,
         }
@@ -156,6 +171,16 @@ class Prediction:
         """samples x `classes`, for classes that are equally likely beforehand; flat where unfit."""
         log_odds = np.where(self._pool.weighed, self.log_odds, -1e300)[:, self._columns]
         return softmax(np.where(self.unfit[:, None], 0, log_odds), axis=1)
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """samples x `classes`: the log odds of each against all others; NaN where unfit."""
+        logits = against_the_rest(np.where(self._pool.weighed, self.log_odds, -1e6))
+        return np.where(self.unfit[:, None], np.nan, logits[:, self._columns])
+
+    @property
+    def threshold(self) -> Threshold | None:
+        return _threshold_of([*self.predictors, *self.unread], self.election)
 
     @cached_property
     def confidence(self) -> np.ndarray:
@@ -260,17 +285,47 @@ class Prediction:
         others = self.log_odds[sample, columns] - parts.sum(axis=0)
         return replace(ballot, contributions=parts, others=others)
 
-    def grounds(self, sample: int) -> list[Ground]:
-        """Its genes, from the one that speaks most for the winner to the one most for its rival."""
-        pair = [self.labels.index(label) for label in (self.winner[sample], self.rival(sample))]
-        rows, found = np.array([sample]), []
-        for number, parts in enumerate(self._contributions(rows)):
-            reader, own = self._readers[number], self._pool.columns[number].tolist()
+    def ballots(self, sample: int) -> list[Ballot]:
+        """Each predictor's heights and votes, as the original method has them."""
+        pairs = zip(self.predictors, self.aligned(np.array([sample])), strict=True)
+        return [Ballot.of(predictor, values[0]) for predictor, values in pairs]
+
+    def explain(self, sample: int) -> Explanation:
+        """Why the winner leads its rival."""
+        winner, rival, rows = self.winner[sample], self.rival(sample), np.array([sample])
+        pair, readings = [self.labels.index(label) for label in (winner, rival)], []
+        weighted = self.election == "weighted"
+        for number, reader in enumerate(self._readers):
+            own = self._pool.columns[number].tolist()
             if set(pair) <= set(own) and self._pool.heard[sample, number]:
-                weighted = parts[0][:, own] if self.election == "weighted" else None
+                parts = (
+                    self._pool.pooled(number, rows, reader.contributions(rows))[0][:, own]
+                    if weighted
+                    else None
+                )
                 codes = own.index(pair[0]), own.index(pair[1])
-                found += explanation.grounds(reader.panel, reader.aligned(rows)[0], weighted, codes)
-        return sorted(found, key=lambda ground: -ground.lead)
+                readings.append(Reading(reader, reader.aligned(rows)[0], parts, codes))
+        total = (
+            self.log_odds[sample, pair] @ [1, -1]
+            if weighted
+            else sum(r.leads.sum() for r in readings)
+        )
+        return Explanation.of(winner, rival, float(total), readings)
+
+    def patients(
+        self, rows: np.ndarray, codes: np.ndarray, annotations: Mapping[str, Any]
+    ) -> np.ndarray:
+        """A code for each of these rows of known class that is equal for a patient's samples."""
+        read, order = self.alignments[0], np.argsort(codes, kind="stable")
+        values = (
+            read.shared.read(rows, read.conversion)
+            if len(rows) <= MOST_COMPARED
+            else np.zeros((len(rows), 1))
+        )
+        classes = Classes(tuple(range(codes.max() + 1)), order, codes[order]).without_empty()
+        own = {title: np.asarray(cells)[rows] for title, cells in annotations.items()}
+        groups = Groups.of(Expression.of(values), classes, None, own)
+        return groups.codes if groups else np.arange(len(rows))
 
     def checks(self, sample: int) -> dict[Doubt, bool | None]:
         """Whether it passed each, by the winner's training; None where one could not be made."""
@@ -322,6 +377,11 @@ class Prediction:
         if (predictors < 0).any() or len(set(map(type, labels))) > 1:
             return np.array([*labels, None], dtype=object)[predictors]
         return np.array(labels)[predictors]
+
+
+def _threshold_of(predictors: Sequence[Predictor], election: Election) -> Threshold | None:
+    found = validation_of(predictors)
+    return found.threshold if found and election == "weighted" else None
 
 
 def _gather(by_training: Sequence[np.ndarray], places: list[tuple[int, int]]) -> np.ndarray:

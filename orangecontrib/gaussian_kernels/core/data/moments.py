@@ -32,6 +32,18 @@ def row_correlations(values: np.ndarray, profile: np.ndarray) -> np.ndarray:
     return products / np.maximum(spread * their_spread, 1e-300)
 
 
+def against_the_rest(log_odds: np.ndarray) -> np.ndarray:
+    """samples x classes: the logit of each class's probability, exact however near 0 or 1."""
+    rows, best = np.arange(len(log_odds)), log_odds.argmax(axis=1)
+    others = np.array(log_odds, dtype=float)
+    others[rows, best] = -np.inf
+    rest = np.logaddexp.reduce(others, axis=1)
+    total = np.logaddexp(rest, log_odds[rows, best])[:, None]
+    logits = others - total - np.log1p(-np.exp(others - total))
+    logits[rows, best] = log_odds[rows, best] - rest
+    return logits.clip(-1e3, 1e3)
+
+
 def profile_share(values: np.ndarray) -> float:
     """How much of a sample's variance over genes all samples share. Ratios have little."""
     mean, spread = row_moments(values)

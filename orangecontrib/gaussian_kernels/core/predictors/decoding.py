@@ -11,7 +11,7 @@ from ..scoring.curves import Curves
 from . import earlier_versions
 from .fields import LARGEST, annotations, counts, get, number, numbers, require
 from .fingerprints import Fingerprints
-from .predictor import ELECTIONS, Gene, Predictor, Twins, Validation
+from .predictor import ELECTIONS, Gene, Predictor, Threshold, Twins, Validation
 from .record import STABLE, Calibration, HeldOut, Landmarks, Samples, Training
 from .storage import FORMAT, SCORE_STEPS, VERSION, checksum
 from .summaries import FIRST_MEAN, MOST_AXES, Summaries
@@ -54,7 +54,15 @@ def from_document(document: dict[str, Any]) -> list[Predictor]:
 def _validation(item: Any) -> Validation:
     error, low, high = (number(item, key) for key in ("error", "low", "high"))
     panel, method = get(item, "panel", str), get(item, "method", str)
-    return Validation(panel, error, low, high, method, get(item, "outdated", bool))
+    threshold = None if item["threshold"] is None else _threshold(item["threshold"])
+    return Validation(panel, error, low, high, method, get(item, "outdated", bool), threshold)
+
+
+def _threshold(item: Any) -> Threshold:
+    require(isinstance(item["label"], str | int | float), "threshold")
+    return Threshold(
+        item["label"], get(item, "measure", str), number(item, "wanted"), number(item, "log_odds")
+    )
 
 
 def _predictor(

@@ -35,7 +35,10 @@ def from_version_2(document: dict[str, Any]) -> dict[str, Any]:
         }
         for item in get(document, "trainings", list)
     ]
-    validation = document["validation"] and document["validation"] | {"outdated": True}
+    validation = document["validation"] and document["validation"] | {
+        "outdated": True,
+        "threshold": None,
+    }
     predictors = [item | {"published": False} for item in get(document, "predictors", list)]
     return document | {"validation": validation, "trainings": trainings, "predictors": predictors}
 

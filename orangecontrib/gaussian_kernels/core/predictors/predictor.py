@@ -48,6 +48,17 @@ class Gene:
 
 
 @dataclass(frozen=True)
+class Threshold:
+    """For two classes: `label` wins from these log odds up, which held-out samples showed to give
+    the wanted sensitivity or specificity."""
+
+    label: Label
+    measure: str
+    wanted: float
+    log_odds: float
+
+
+@dataclass(frozen=True)
 class Validation:
     """A nested estimate of error. It holds for the panel that `panel` names and no other."""
 
@@ -57,6 +68,7 @@ class Validation:
     high: float
     method: str
     outdated: bool = False  # it was measured with the way of calling of an earlier release
+    threshold: Threshold | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +118,14 @@ def panel_id(predictors: Iterable[Predictor]) -> str:
 def fingerprint(predictors: Sequence[Predictor]) -> str:
     """Changes with the predictors, with their trainings' records, and with the model."""
     records = sorted({repr((p.training.key, p.training.held_out)) for p in predictors})
-    text = repr((MODEL, panel_id(predictors), records))
+    text = repr(
+        (
+            MODEL,
+            panel_id(predictors),
+            records,
+            (found := validation_of(predictors)) and found.threshold,
+        )
+    )
     return hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest()[:16]
 
 

@@ -100,7 +100,6 @@ def panel_sizes(
     ]
     tested = classes.subset(folds.codes[classes.rows] >= 0)
     patients = study.groups.codes[tested.rows] if study.groups else tested.rows
-    independent = np.array([len(np.unique(patients[span])) for span in tested.spans])
 
     def nested(size: int | None) -> Estimate:
         predicted = np.zeros(len(folds.codes), int)
@@ -111,7 +110,7 @@ def panel_sizes(
             for rows, number, odds in run.results:
                 if number == setting.width:
                     results[np.ix_(rows, run.codes)] = odds[setting.size]
-        return Estimate(tested, predicted[tested.rows], results[tested.rows], independent)
+        return Estimate(tested, predicted[tested.rows], results[tested.rows], patients)
 
     errors, standard_errors = _errors(outer, tested)
     by_luck = [_errors(runs, runs[0].study.classes)[0] for runs in chance]

@@ -9,15 +9,17 @@ from scipy.special import softmax
 from scipy.stats import binomtest
 
 from ..calling.predictor_set import PredictorSet
-from ..data.classes import Classes
+from ..data.classes import Classes, Label
 from ..data.folds import Folds
+from ..data.moments import against_the_rest
 from ..predictors.choosing import Recipe
-from ..predictors.predictor import ELECTIONS, Election, Validation, panel_id
+from ..predictors.predictor import ELECTIONS, Election, Threshold, Validation, panel_id
 from ..scoring.scores import score
 from ..scoring.study import Study
 from ..scoring.widths import Width
 from ..threads import Progress, no_progress, stage
 from ..training.trainer import Trainer
+from .diagnostics import Diagnostics
 
 SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 # In order of preference: the width as set, then smoother, then sharper.
@@ -41,7 +43,7 @@ class Estimate:
     classes: Classes
     predicted: np.ndarray
     results: np.ndarray  # samples x classes, as log odds
-    independent: np.ndarray  # classes: patients, where some have several samples
+    patients: np.ndarray  # a code for each sample
 
     @property
     def error(self) -> float:
@@ -50,16 +52,32 @@ class Estimate:
     @property
     def interval(self) -> tuple[float, float]:
         """95% interval of the balanced error, as if from equally large classes."""
-        sizes = self.independent[self.independent > 0]
+        sizes = np.array([len(np.unique(self.patients[span])) for span in self.classes.spans])
+        sizes = sizes[sizes > 0]
         n = max(round(len(sizes) ** 2 / np.sum(1 / sizes)), 1)
-        return interval(int(self.error * n), n)[0], interval(int(np.ceil(self.error * n)), n)[1]
+        # Whole errors, rounded outward, keep the interval honest for few samples.
+        low, high = (
+            binomtest(int(k), n).proportion_ci(method="wilson")
+            for k in (self.error * n, np.ceil(self.error * n))
+        )
+        return float(low.low), float(high.high)
 
-    @property
-    def confusion(self) -> np.ndarray:
-        """true x predicted."""
-        n_classes = len(self.classes.labels)
-        cells = self.classes.codes * n_classes + self.predicted
-        return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+    def diagnostics(self, threshold: Threshold | None = None) -> Diagnostics:
+        scores, calls = against_the_rest(self.results.clip(-1e6)), self.predicted
+        if threshold:
+            code = self.classes.labels.index(threshold.label)
+            calls = np.where(scores[:, code] >= threshold.log_odds, code, 1 - code)
+        labels = list(map(str, self.classes.labels))
+        return Diagnostics(labels, self.classes.codes, calls, scores, self.patients)
+
+    def threshold(self, label: Label, measure: str, wanted: float) -> Threshold:
+        """`measure` is "sensitivity" or "specificity", for the class `label`."""
+        if label not in self.classes.labels:
+            raise ValueError(f"The training data have no class '{label}'.")
+        code = self.classes.labels.index(label)
+        return Threshold(
+            label, measure, wanted, self.diagnostics().threshold(code, measure, wanted)
+        )
 
     @property
     def probabilities(self) -> np.ndarray:
@@ -100,14 +118,21 @@ class PanelSizes:
         return recipe, ELECTIONS[setting.election], self.widths[setting.width]
 
     def predictors(
-        self, size: int, method: str = "", progress: Progress = no_progress
+        self,
+        size: int,
+        method: str = "",
+        progress: Progress = no_progress,
+        threshold: Threshold | None = None,
     ) -> tuple[PredictorSet, Trainer]:
         """Predictors of that size from all samples, carrying their estimate of error."""
         recipe, election, width = self.choices(self.best_at(size))
         scores = score(self.study, width, progress=stage(progress, 0, 0.3))
         trainer = Trainer.of(scores, stage(progress, 0.3, 1), allowed=recipe.allowed)
+        election = "weighted" if threshold else election  # votes have no log odds to cut
         predictors, estimate = trainer.automatic(recipe, election), self.estimate(size)
-        validation = Validation(panel_id(predictors), estimate.error, *estimate.interval, method)
+        validation = Validation(
+            panel_id(predictors), estimate.error, *estimate.interval, method, threshold=threshold
+        )
         return PredictorSet(replace(p, validation=validation) for p in predictors), trainer
 
     def by_study(self, size: int) -> dict[str, tuple[float, int]]:
@@ -131,14 +156,6 @@ class PanelSizes:
             )
             for code, label in enumerate(self.study.classes.labels)
         ]
-
-
-def interval(hits: int, total: int) -> tuple[float, float]:
-    """Wilson's 95% interval of a proportion."""
-    if not total:
-        return 0.0, 1.0
-    low, high = binomtest(int(hits), int(total)).proportion_ci(method="wilson")
-    return float(low), float(high)
 
 
 def balanced_error(calls: np.ndarray, classes: Classes) -> tuple[np.ndarray, np.ndarray]:

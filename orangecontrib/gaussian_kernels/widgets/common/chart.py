@@ -1,6 +1,7 @@
 """The one chart of class curves, for one gene or several side by side."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 from typing import Any
 
@@ -188,7 +189,17 @@ class CurveChart(GraphicsView):
         return []
 
     def show_gene(
-        self, predictor: Predictor, gene: int, line: float = np.nan, named: tuple[int, ...] = ()
+        self,
+        predictor: Predictor,
+        gene: int,
+        line: float = np.nan,
+        named: tuple[int, ...] = (),
+        pair: bool = False,
     ) -> None:
+        """With `pair`, only the two named classes are drawn, and the taller at the line is
+        shaded."""
         drawing = drawing_of(predictor, gene, line=line, named=named)
-        self.show_curves(Sheet.of(predictor.training, [drawing]))
+        sheet = Sheet.of(predictor.training, [drawing])
+        if pair:
+            sheet = replace(sheet.of_classes(sorted(named)), note="The pink line is this sample.")
+        self.show_curves(sheet)

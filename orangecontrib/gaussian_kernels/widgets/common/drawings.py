@@ -127,3 +127,21 @@ class Sheet:
     def of(cls, training: Training, drawings: Sequence[Drawing], note: str = "") -> "Sheet":
         colors = filled(training.colors)
         return cls(drawings, training.labels, colors, units(training.treatment), note)
+
+    def of_classes(self, codes: list[int]) -> "Sheet":
+        """For one drawing with a line. The class that is tallest there is shaded."""
+        (drawing,) = self.drawings
+        curves, kept = (
+            drawing.curves.of_classes(codes),
+            np.flatnonzero(np.isin(drawing.ticks.codes, codes)),
+        )
+        ticks = Ticks(
+            drawing.ticks.values[kept],
+            np.searchsorted(codes, drawing.ticks.codes[kept]),
+            lambda tick: drawing.ticks.name(kept[tick]),
+        )
+        tallest = int(curves.log_heights(np.array([drawing.line])).argmax())
+        drawing = replace(drawing, curves=curves, ticks=ticks, scored=tallest, named=())
+        return Sheet(
+            [drawing], [self.labels[c] for c in codes], [self.colors[c] for c in codes], self.units
+        )

@@ -6,7 +6,14 @@ from html import escape
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt
+from AnyQt.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QRectF,
+    Qt,
+)
 from AnyQt.QtCore import pyqtSignal as Signal
 from AnyQt.QtGui import QColor, QFont, QFontMetrics, QPainter
 from AnyQt.QtWidgets import (
@@ -49,6 +56,7 @@ class Column:
     background: Cell = None
     bold: Cell = None
     bar: Cell = None  # (fraction, colour)
+    segments: Cell = None  # painted in place of the text: (start, end, colour), from 0 to 1
     checked: Cell = None
     editable: bool = False
     widest: int = 36  # characters
@@ -144,6 +152,18 @@ class BarDelegate(BarItemDataDelegate):
         super().paint(painter, _tinted(painter, option), index)
 
 
+class SegmentDelegate(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: Any, index: QModelIndex) -> None:
+        model, cell = index.model(), _tinted(painter, option).rect.adjusted(0, 4, 0, -4)
+        segments = model.columns[index.column()].segments(int(model.items[index.row()]))
+        for start, end, color in segments:
+            left, width = (
+                cell.left() + min(start, end) * cell.width(),
+                abs(end - start) * cell.width(),
+            )
+            painter.fillRect(QRectF(left, cell.top(), max(width, 1), cell.height()), QColor(color))
+
+
 class Grid(QTableView):
     """Rows are selected whole. Sorting and filtering keep the selection."""
 
@@ -160,6 +180,7 @@ class Grid(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.setItemDelegate(Delegate(self))
         self._bars = BarDelegate(self, penWidth=3)
+        self._segments = SegmentDelegate(self)
         self.notice = note()
         self.notice.setAlignment(Qt.AlignCenter)
         self.notice.setMargin(24)
@@ -244,6 +265,14 @@ class Grid(QTableView):
         """In place of the rows, until there are some."""
         self.notice.setText(text)
 
+    def rows(self) -> list[list[str]]:
+        """The header and all rows, as they are sorted."""
+        columns = self.model().columns
+        return [
+            [c.title for c in columns],
+            *([c.text(int(i)) for c in columns] for i in self.model().items),
+        ]
+
     def report_rows(self) -> list[list[str]]:
         """The header and the first rows, escaped for `report_table`."""
         model = self.model()
@@ -273,7 +302,8 @@ class Grid(QTableView):
         model.columns, model.items = columns, items
         model.endResetModel()
         for section, column in enumerate(columns):
-            self.setItemDelegateForColumn(section, self._bars if column.bar else None)
+            special = self._bars if column.bar else self._segments if column.segments else None
+            self.setItemDelegateForColumn(section, special)
         self.select(self._selected, reveal=False)
 
     def _fit_columns(self) -> None:

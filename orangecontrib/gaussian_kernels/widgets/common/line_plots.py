@@ -65,7 +65,7 @@ class ErrorPlot(LinePlot):
     clicked = Signal(int)  # an index into SIZES
 
     def __init__(self) -> None:
-        super().__init__("Genes per class", "Balanced error, %")
+        super().__init__("Genes per class", "Error, % (each class counts the same)")
         self.places = np.log(SIZES)
         self.getAxis("bottom").setTicks([list(zip(self.places, map(str, SIZES), strict=True))])
         self.setXRange(self.places[0], self.places[-1], padding=0.04)
@@ -89,7 +89,7 @@ class ErrorPlot(LinePlot):
         self.addItem(pg.InfiniteLine(self.places[selected], pen=pg.mkPen(PINK, width=2)))
         self.setYRange(0, 1.05 * max(100 * found.shuffled.max(), (error + spread).max()))
         self.key(
-            ("● cross-validated, ± 1 standard error", BLUE),
+            ("● on held-out samples, ± 1 standard error", BLUE),
             ("- - shuffled labels", GREY),
             ("| sent", PINK),
         )

@@ -1,10 +1,14 @@
 """Ask where a file should go, and write it off the GUI thread."""
 
 import re
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from importlib import import_module
 from itertools import count
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QCursor
@@ -12,15 +16,29 @@ from AnyQt.QtWidgets import QFileDialog, QMenu, QMessageBox, QProgressDialog
 from Orange.widgets.utils.concurrent import TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
-from . import paper
 from .grid import Grid
 from .markup import as_message
 from .side_task import SideTask, progress_of
 
 PREDICTOR_FILES = {"json": "Predictors"}
-_FIGURE_FILES = {kind: kind.upper() for kind in paper.FORMATS}
+_FIGURE_FILES = {"pdf": "PDF", "svg": "SVG", "png": "PNG"}
 
-Jobs = Mapping[Path, Callable[[Path], None]]
+type Jobs = Mapping[Path, Callable[[Path], None]]
+type Draw = Callable[[], Any]  # gives a matplotlib figure
+
+
+def _printing() -> ModuleType:
+    """It loads matplotlib, which would hold up Orange's start."""
+    return import_module("..figures.drawing", __package__)
+
+
+def drawn(figure: str, *arguments: Any) -> Draw:
+    """`figure` names a function in `figures.drawing`."""
+    return lambda: getattr(_printing(), figure)(*arguments)
+
+
+def _save(draw: Draw, path: Path) -> None:
+    _printing().save(draw, path)
 
 
 def _write(jobs: Jobs, state: TaskState) -> tuple[str, str] | None:
@@ -55,7 +73,7 @@ class SavingWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
             self.resize(self.sizeHint().boundedTo(self.screen().availableSize() * 0.93))
         super().setVisible(visible)
 
-    def figures(self) -> dict[str, paper.Draw]:
+    def figures(self) -> dict[str, Draw]:
         return {}
 
     def save_graph(self) -> None:
@@ -68,8 +86,12 @@ class SavingWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         if title and (path := self.ask_path(f"Save {title}", title.lower(), _FIGURE_FILES)):
             self.save_figures({path: figures[title]})
 
-    def save_figures(self, figures: Mapping[Path, paper.Draw]) -> None:
-        self.write_files({p: partial(paper.save, draw) for p, draw in figures.items()})
+    def save_figures(self, figures: Mapping[Path, Draw]) -> None:
+        self.write_files({p: partial(_save, draw) for p, draw in figures.items()})
+
+    def report_figure(self, draw: Draw) -> None:
+        picture = b64encode(_printing().rendered(draw, "png", 110)).decode()
+        self.report_raw(f"<img src='data:image/png;base64,{picture}'/>")
 
     def copy_to_clipboard(self) -> None:
         if isinstance(grid := self.focusWidget(), Grid):

@@ -5,6 +5,7 @@ from typing import Any
 
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin
 from Orange.widgets.widget import Msg, OWWidget
+from orangecanvas.scheme.signalmanager import SignalManager
 
 from ...text.phrases import listed
 from .controls import button
@@ -26,7 +27,7 @@ class WorkingWidget(SavingWidget, ConcurrentWidgetMixin, openclass=True):  # typ
         SavingWidget.__init__(self)
         ConcurrentWidgetMixin.__init__(self)
         self.stop_button = button("Stop", self._stop_or_resume)  # for the subclass to place
-        self.stop_button.setEnabled(False)
+        self._show_button("Stop", False)
 
     def refresh(self) -> None:
         """Compute whatever is out of date."""
@@ -85,6 +86,20 @@ class WorkingWidget(SavingWidget, ConcurrentWidgetMixin, openclass=True):  # typ
     def _show_button(self, text: str, enabled: bool) -> None:
         self.stop_button.setText(text)
         self.stop_button.setEnabled(enabled)
+        if self.stop_button.parent() or not enabled:  # without a parent it would be a window
+            self.stop_button.setVisible(enabled)
+
+    def linked_outputs(self) -> set[str]:
+        """The names of those that some widget on the canvas takes."""
+        manager = self.signalManager
+        if not isinstance(manager, SignalManager) or (scheme := manager.workflow()) is None:
+            return set()
+        links = (
+            scheme.find_links(source_node=scheme.node_for_widget(self))
+            if scheme.node_for_widget(self)
+            else ()
+        )
+        return {link.source_channel.name for link in links if link.enabled}
 
     def onDeleteWidget(self) -> None:
         self.shutdown()

@@ -7,7 +7,11 @@ from ...core.data.classes import RELIABLE_CLASS_SIZE
 from ...text.findings import treatment_sentence
 from ...text.phrases import counted, listed
 
-ELECTION_CHOICES = {"weighted": "Weighted", "votes": "One gene, one vote"}
+ELECTION_CHOICES = {"weighted": "Weigh the genes", "votes": "One gene, one vote"}
+ABOUT_ELECTION = (
+    "Weighed, clear genes count for more, and genes that repeat each other share one say.\n"
+    "One gene, one vote is the original method: each votes for the class of its tallest curve."
+)
 TREATMENT_CHOICES = {
     "auto": "Recognise automatically",
     "none": "Use as they are",

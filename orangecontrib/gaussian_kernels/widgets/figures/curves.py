@@ -11,7 +11,7 @@ from ...core import Predictor
 from ...text.phrases import abridged, brief
 from ..common.colors import PINK
 from ..common.drawings import Drawing, Sheet, drawing_of
-from ..common.paper import sheet
+from .paper import sheet
 
 MOST_GENES = 32
 _ACROSS, _ROW_HEIGHT, _MOST_TICKS = 4, 1.15, 200

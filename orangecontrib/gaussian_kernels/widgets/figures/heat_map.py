@@ -13,7 +13,7 @@ from ...core.predictors.predictor import summaries_of
 from ...core.predictors.summaries import Summaries
 from ...text.phrases import abridged
 from ..common.colors import GREY, filled
-from ..common.paper import sheet
+from .paper import sheet
 
 _MOST_NAMED, _ROW_HEIGHT, _RANGE = 120, 0.1, 2.5
 

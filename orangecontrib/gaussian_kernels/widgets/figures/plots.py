@@ -9,11 +9,16 @@ from ...core.calling.explanation import INSIDE, ClassMap
 from ...core.validation.panel_size import SIZES, PanelSizes
 from ...files.spread import Spread
 from ...tables.reading import class_colors
-from ...text.phrases import brief
+from ...text.phrases import abridged, brief, wrapped
 from ..common.colors import BLUE, GREY, filled
-from ..common.paper import sheet
+from ..prediction.calls import Calls
+from ..prediction.class_plot import ENDS
+from ..validation.figures import Validated
+from ..validation.figures import shown as with_interval
+from ..validation.view import AXES
+from .paper import sheet
 
-ENDS = ("other classes", "this class")  # of a row of the class map
+_MOST_GROUPS = 60
 
 
 def error_figure(found: PanelSizes, sent: int) -> Figure:
@@ -50,6 +55,40 @@ def map_figure(result: Prediction, shown: ClassMap) -> Figure:
         f"Shaded: where {INSIDE:.0%} of the training's samples lie. Dots: new samples, hollow "
         "without a call."
     )
+    return figure
+
+
+def validation_figure(found: Validated) -> Figure:
+    figure, color = sheet(3.8), found.tested.colors[found.code]
+    roc, calibration = figure.subplots(1, 2)
+    for axes, (across, up) in zip((roc, calibration), AXES.values(), strict=True):
+        axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=0.8)
+        axes.set(xlabel=across, ylabel=up, aspect="equal", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    for (name, curve), ink in zip(found.curves.items(), (color, "black"), strict=False):
+        roc.plot(*curve, color=ink, label=abridged(name, 30))
+    roc.legend(loc="lower right")
+    roc.set_title(f"AUC {with_interval(found.tested.auc(found.code), area=True)}")
+    stated, share, low, high = found.tested.diagnostics.calibration(found.code)
+    calibration.errorbar(
+        stated, share, [(share - low).clip(0), (high - share).clip(0)], fmt="o-", color=color
+    )
+    calibration.set_title("Calibration, with 95% intervals")
+    figure.suptitle("\n".join(wrapped(f"{found.label} against the other classes", 100, 2)))
+    return figure
+
+
+def composition_figure(calls: Calls) -> Figure:
+    """Of the largest groups, if there are too many."""
+    assert calls.groups
+    groups = np.sort(np.argsort(-calls.groups.size, kind="stable")[:_MOST_GROUPS])
+    colors = [*(calls.colors[label] for label in calls.classes), GREY]
+    figure = sheet(1 + 0.17 * len(groups), [*calls.classes, "no call"], colors)
+    axes, shares = figure.subplots(), 100 * calls.groups.composition[groups]
+    for share, end, color in zip(shares.T, shares.cumsum(axis=1).T, colors, strict=True):
+        axes.barh(-np.arange(len(groups)), share, left=end - share, color=color)
+    axes.set_yticks(-np.arange(len(groups)), brief(calls.groups.names[groups], 28))
+    some = f" (the {len(groups)} largest groups)" if len(groups) < len(calls.groups.names) else ""
+    axes.set(xlabel=f"Samples, %{some}", xlim=(0, 100))
     return figure
 
 

@@ -19,10 +19,10 @@ from ...tables.reading import (
 from ...text.phrases import brief
 from ..common.colors import swatch
 from ..common.controls import CheckList, Choice, ask_genes, button, form
-from ..common.wording import ELECTION_CHOICES, TREATMENT_CHOICES
+from ..common.wording import ABOUT_ELECTION, ELECTION_CHOICES, TREATMENT_CHOICES
 from .pairing import PairingDialog
 
-WIDTH_RULES = {"scott": "Scott's rule", "silverman": "Silverman's rule", "typed": "Typed"}
+WIDTH_RULES = {"scott": "Automatic (Scott)", "silverman": "Robust (Silverman)", "typed": "Typed"}
 POOLS = {
     "all": "All genes",
     "high": "High in the class",
@@ -64,6 +64,10 @@ class KernelControls:
         widget = self.widget
         self.values = Choice(widget, "values", TREATMENT_CHOICES, widget.on_design)
         self.rule = Choice(widget, "width_rule", WIDTH_RULES, self._on_rule)
+        self.rule.setToolTip(
+            "Each sample adds a bell of this width to its class's curve.\nRobust suits genes "
+            "with outliers."
+        )
         self.typed = QLineEdit(f"{widget.typed_width:g}", toolTip="In the data's units")
         self.typed.editingFinished.connect(self._on_typed)
         self.slider = QSlider(
@@ -81,7 +85,7 @@ class KernelControls:
         self.factor.setMinimumWidth(self.factor.fontMetrics().horizontalAdvance("× 0.000"))
         rows = [
             ("Values:", self.values),
-            ("Width:", self.rule),
+            ("Smoothing:", self.rule),
             (" ", self.typed),
             (self.factor, self.slider),
         ]
@@ -105,10 +109,11 @@ class KernelControls:
         )
         self.diverse.toggled.connect(lambda on: self._set("diverse", on))
         self.election = Choice(widget, "election", ELECTION_CHOICES, widget.on_recipe)
+        self.election.setToolTip(ABOUT_ELECTION)
         rows = [
             ("Genes per class:", self.size),
             ("From:", self.pool),
-            ("Election:", self.election),
+            ("To call:", self.election),
             ("", self.diverse),
         ]
         form(widget.controlArea, "Automatic predictors", rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...core.validation.panel_size import FEWEST_ADVISED, SHUFFLES, SIZES, PanelSizes, interval
+from ...core.validation.panel_size import FEWEST_ADVISED, SHUFFLES, SIZES, PanelSizes
 from ...text.about import CITATION, SOFTWARE
 from ...text.findings import validation_sentence
 from ...text.phrases import counted, listed
@@ -10,7 +10,7 @@ from ..common import wording
 from ..common.colors import swatch
 from ..common.grid import Column
 
-_ELECTIONS = {"votes": "one vote a gene", "weighted": "the weighted election"}
+_ELECTIONS = {"votes": "one vote a gene", "weighted": "weighed genes"}
 
 
 def _setting(found: PanelSizes, size: int) -> str:
@@ -27,7 +27,7 @@ def _all_given(found: PanelSizes) -> bool:
     return set(found.study.classes.labels) <= set(found.recipe.given)
 
 
-def _flattery(flattered: Sequence[str]) -> str:
+def flattery(flattered: Sequence[str]) -> str:
     return (
         f"The genes of {listed(flattered)} were picked on these same samples, so the error is too "
         "low. Validate them on other samples."
@@ -39,7 +39,7 @@ def summary(found: PanelSizes, size: int, flattered: Sequence[str]) -> list[str]
     low, high = estimate.interval
     lines = [f"{validation_sentence(estimate.error, low, high)} with {_setting(found, size)}."]
     if flattered:
-        lines.append(_flattery(flattered))
+        lines.append(flattery(flattered))
     elif _all_given(found):
         lines.append("No gene was chosen here, so the error is the same at every size.")
     elif size == found.chosen.size:
@@ -125,7 +125,7 @@ def methods(found: PanelSizes, size: int, flattered: Sequence[str]) -> str:
         "other classes.",
         *(text for text, applies in choosing.items() if applies and not _all_given(found)),
         f"The genes for {listed(recipe.given)} were given beforehand." if recipe.given else "",
-        _flattery(flattered) if flattered else "",
+        flattery(flattered) if flattered else "",
         _left_out(found),
         f"Error was estimated by {scheme}, with everything else determined anew in "
         "every training set.",
@@ -138,34 +138,6 @@ def methods(found: PanelSizes, size: int, flattered: Sequence[str]) -> str:
         f"The final predictors were trained on all samples with {_setting(found, size)}.",
     ]
     return " ".join(filter(None, sentences))
-
-
-def class_columns(found: PanelSizes, size: int) -> list[Column]:
-    confusion, labels = found.estimate(size).confusion, found.study.classes.labels
-
-    def rate(hits: int, total: int) -> str:
-        low, high = interval(hits, total)
-        return f"{hits}/{total}  {hits / total:.0%} ({low:.0%}–{high:.0%})" if total else "0/0"
-
-    sensitivity = list(map(rate, confusion.diagonal(), confusion.sum(axis=1)))
-    precision = list(map(rate, confusion.diagonal(), confusion.sum(axis=0)))
-    return [
-        Column(
-            "Class",
-            lambda c: str(labels[c]),
-            icon=lambda c: swatch(found.study.notes.colors[labels[c]]),
-        ),
-        Column(
-            "Sensitivity",
-            sensitivity.__getitem__,
-            "Of this class's samples, those found, with the 95% interval",
-        ),
-        Column(
-            "Precision",
-            precision.__getitem__,
-            "Of the samples put in this class, those that belong, with the 95% interval",
-        ),
-    ]
 
 
 def gene_columns(
@@ -186,7 +158,8 @@ def gene_columns(
         Column("Gene", lambda i: rows[i][1], stretch=True),
         Column(
             "Chosen in",
-            lambda i: f"{rows[i][2]} of {n_folds} folds",
+            lambda i: f"{rows[i][2]} of {n_folds} trials",
+            "Each trial holds other samples out, and chooses its genes anew",
             bar=lambda i: (rows[i][2] / n_folds, colors[rows[i][0]]),
         ),
         Column(

@@ -12,10 +12,13 @@ from Orange.evaluation import Results
 from ...core import Prediction, PredictorSet
 from ...core.calling.votes import NO_CLASS, ballots
 from ...core.genes.spelling import numbered
+from ...core.validation.diagnostics import WITHHELD, Diagnostics
 from ...tables import gene_ids
-from ...tables.reading import free_names, sample_names, texts
+from ...tables.reading import free_names, sample_annotations, sample_names, texts
+from ...text.findings import threshold_sentence
 from ..common.colors import color_of
 from ..common.evaluation import evaluation_results
+from ..validation.figures import Tested
 
 RIGHT, WRONG, TRAINING, OTHER = "right", "wrong", "training sample", "other class"
 MAX_VOTE_ROWS = 250_000
@@ -36,9 +39,6 @@ class Calls:
         codes = np.r_[result.class_of, -1]
         self.winner_codes, self.second_codes = codes[result.winning], codes[result.second]
         self.winners = np.array([*self.classes, ""])[self.winner_codes]
-        self.share = np.where(
-            result.winning < 0, np.nan, result.shares[np.arange(len(data)), result.winning]
-        )
         # Ranks to sort by, made with the rest off the GUI thread.
         numbers = self.names[0] == "1" and self.names[-1] == str(len(data))
         self.name_order = (
@@ -56,11 +56,18 @@ class Calls:
             [TRAINING, "", OTHER, RIGHT],
             WRONG,
         )
+        self.verdict_order = np.unique_inverse(self.verdict).inverse_indices
+        self.judged = np.flatnonzero(np.isin(self.verdict, (RIGHT, WRONG, OTHER)))
+        self.is_elsewhere = any(one.is_elsewhere for one in result.findings)
         self.class_map = result.class_map()
 
-    def calibrated(self) -> tuple[PredictorSet, str]:
-        """With the classes that the table has, and what was left out."""
-        predictors, notes = self.result.calibrated(self.truth, self.data.name)
+    @cached_property
+    def calibrated(self) -> tuple[PredictorSet | None, str]:
+        """With the classes that the table has. The text says what was left out, or why all was."""
+        try:
+            predictors, notes = self.result.calibrated(self.truth, self.data.name)
+        except ValueError as error:
+            return None, str(error)
         return PredictorSet(predictors), " ".join(notes)
 
     def _class_variable(self, name: str) -> DiscreteVariable:
@@ -69,14 +76,26 @@ class Calls:
         return variable
 
     @cached_property
+    def group_codes(self) -> np.ndarray:
+        """Each group's call among `classes`, or NaN."""
+        assert self.groups
+        pairs = zip(self.groups.winner, self.groups.called, strict=True)
+        return np.array(
+            [self.classes.index(str(winner)) if called else np.nan for winner, called in pairs]
+        )
+
+    @cached_property
     def _added(self) -> tuple[list[Any], list[np.ndarray]]:
         """The calls as metas: variables and values."""
         result, domain = self.result, self.data.domain
         titles = ["Call", "Status", "Reason", "Winner", "Share", "Runner-up", "Training sample"]
         titles += ["Probability", *(f"Probability ({label})" for label in self.classes)]
+        titles += [f"Score ({label})" for label in self.classes]
         titles += [f"Share ({predictor.name})" for predictor in result.predictors]
         taken = [v.name for v in (*domain.variables, *domain.metas)] + self._gene_names
-        call, status, reason, winner, share, second, seen, *numeric = free_names(taken, titles)
+        *titles, group = free_names(taken, [*titles, "Group call"])
+        call, status, reason, winner, share, second, seen, *numeric = titles
+        shares = result.shares[np.arange(len(self.data)), result.winning]
         winners, seconds = (
             np.where(c < 0, np.nan, c) for c in (self.winner_codes, self.second_codes)
         )
@@ -85,16 +104,21 @@ class Calls:
             DiscreteVariable(status, ("called", "withheld")): 1.0 - result.called,
             StringVariable(reason): result.reason,
             self._class_variable(winner): winners,
-            ContinuousVariable(share, 3): self.share,
+            ContinuousVariable(share, 3): np.where(result.winning < 0, np.nan, shares),
             self._class_variable(second): seconds,
             DiscreteVariable(seen, ("no", "yes")): 1.0 * result.is_training,
         }
         numbers = [
             result.confidence,
             *np.where(np.isnan(result.confidence), np.nan, result.probabilities.T),
+            *result.scores.T,
             *np.where(result.cast > 0, result.shares, np.nan).T,
         ]
         columns |= {ContinuousVariable(n, 3): c for n, c in zip(numeric, numbers, strict=True)}
+        if self.groups:
+            columns[self._class_variable(group)] = np.r_[self.group_codes, np.nan][
+                self.groups.member_of
+            ]
         return list(columns), list(columns.values())
 
     @cached_property
@@ -185,10 +209,39 @@ class Calls:
         table.name = "Votes"
         return table
 
+    @cached_property
+    def tested(self) -> Tested | None:
+        if not len(rows := self.judged):
+            return None
+        found, codes = np.unique_inverse(self.truth[rows])
+        labels = list(dict.fromkeys([*self.classes, *found.tolist()]))
+        truth = np.array([labels.index(label) for label in found])[codes]
+        patients = self.result.patients(rows, truth, sample_annotations(self.data, self.truth_name))
+        calls = np.where(self.result.called[rows], self.winner_codes[rows], WITHHELD)
+        diagnostics = Diagnostics(labels, truth, calls, self.result.scores[rows], patients)
+        how = (
+            "They were called by predictors that had been fixed beforehand; recognised training "
+            "samples were left out."
+        )
+        if any(one.known for one in self.result.findings):
+            how += (
+                " Known classes anchored the alignment, in five folds, so that none affected its "
+                "own call."
+            )
+        if threshold := self.result.threshold:
+            how += f" {threshold_sentence(threshold)}"
+        return Tested(
+            diagnostics,
+            [self.colors[c] for c in self.classes],
+            self.data,
+            rows,
+            self.truth_name,
+            how,
+        )
+
     def evaluation(self) -> Results | None:
         """New samples of known class. Withheld calls get a column, so that none is hidden."""
-        rows = np.flatnonzero(np.isin(self.verdict, (RIGHT, WRONG, OTHER)))
-        if not len(rows):
+        if not len(rows := self.judged):
             return None
         called = self.result.called[rows]
         values = list(dict.fromkeys([*self.classes, *np.unique(self.truth[rows]).tolist()]))

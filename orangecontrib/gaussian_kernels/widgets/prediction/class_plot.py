@@ -14,9 +14,9 @@ from ...core.calling.explanation import INSIDE, ClassMap
 from ...text.phrases import brief
 from ..common.colors import GREY, PINK, filled, shade
 from ..common.markup import as_tip
-from ..figures.plots import ENDS
 from .calls import Calls
 
+ENDS = ("other classes", "this class")  # of a row of the class map
 _MOST_NAMED = 14
 _ABOUT = (
     f"Each shaded area is where {INSIDE:.0%} of a training class lie.\n"

@@ -11,7 +11,18 @@ from .calls import Calls
 
 
 def group_columns(calls: Calls, groups: GroupCalls) -> list[Column]:
-    called = groups.called
+    called, labels = groups.called, [*calls.classes, "no call"]
+    colors = [*(calls.colors[label] for label in calls.classes), GREY]
+
+    def composition(group: int) -> str:
+        shares = groups.composition[group]
+        return ", ".join(f"{labels[c]} {shares[c]:.0%}" for c in np.argsort(-shares) if shares[c])
+
+    def segments(group: int) -> list[tuple[float, float, str]]:
+        shares = groups.composition[group]
+        parts = zip(shares, shares.cumsum(), colors, strict=True)
+        return [(end - share, end, color) for share, end, color in parts if share]
+
     return [
         Column("Group", lambda g: str(groups.names[g])),
         Column("Samples", lambda g: f"{groups.size[g]:,}", keys=lambda: groups.size, numeric=True),
@@ -30,25 +41,33 @@ def group_columns(calls: Calls, groups: GroupCalls) -> list[Column]:
             numeric=True,
         ),
         Column(
-            "Agreement",
-            lambda g: f"{groups.agreement[g]:.0%}",
-            "The share of its samples that the leading class won",
-            lambda: groups.agreement,
-            numeric=True,
+            "Its samples' own calls",
+            composition,
+            "The share of each class, and in grey of the samples without a call",
+            stretch=True,
+            segments=segments,
         ),
     ]
 
 
 def group_table(calls: Calls, groups: GroupCalls) -> Table:
-    pairs = zip(groups.winner, groups.called, strict=True)
-    codes = [calls.classes.index(str(winner)) if called else np.nan for winner, called in pairs]
-    numbers = map(ContinuousVariable, ("Probability", "Agreement", "Samples"))
+    shares = [f"Share ({label})" for label in calls.classes]
+    numbers = map(
+        ContinuousVariable, ("Probability", "Agreement", "Samples", *shares, "Share withheld")
+    )
+    columns = (
+        calls.group_codes,
+        groups.confidence,
+        groups.agreement,
+        groups.size,
+        groups.composition,
+    )
     table = Table.from_numpy(
         Domain(
             [DiscreteVariable("Call", calls.classes), *numbers],
             metas=[StringVariable("Group"), StringVariable("Reason")],
         ),
-        np.column_stack([codes, groups.confidence, groups.agreement, groups.size]),
+        np.column_stack(columns),
         metas=np.column_stack([groups.names.astype(object), groups.reason]),
     )
     table.name = "Groups"

@@ -22,7 +22,7 @@ _MOST_SHARES = 6  # more would not fit; the selected sample has all of its own b
 
 
 def call_columns(calls: Calls) -> list[Column]:
-    result = calls.result
+    result, weighted = calls.result, calls.result.election == "weighted"
     icons = {label: swatch(color) for label, color in calls.colors.items()}
 
     titles = brief((predictor.name for predictor in result.predictors), 12)
@@ -76,38 +76,55 @@ def call_columns(calls: Calls) -> list[Column]:
             "The class, or why none is named",
             lambda: calls.call_order,
             tip=lambda i: result.reason[i] or calls.winners[i],
+            stretch=weighted,
             widest=60,
             icon=lambda i: icons[calls.winners[i]] if result.called[i] else None,
             color=lambda i: None if result.called[i] else GREY,
             bold=lambda i: bool(result.called[i]),
         ),
-        Column(
-            "Probability",
-            lambda i: "" if result.unfit[i] else probability(result.confidence[i]),
-            "How often the likeliest class is right, if the sample is of a trained class",
-            lambda: result.confidence,
-            color=lambda i: None if result.called[i] else GREY,
-            numeric=True,
-        ),
-        Column(
-            "Share",
-            lambda i: share(i, result.winning[i]) if result.called[i] else "",
-            "Votes for the called class over votes cast. It is not a probability.",
-            lambda: np.where(result.called, calls.share, np.nan),
-            numeric=True,
-        ),
     ]
+    if weighted:
+        likely = result.doubt <= Doubt.BETWEEN  # for the rest, the likeliest class may be no class
+        columns += [
+            Column(
+                "Probability",
+                lambda i: probability(result.confidence[i]) if likely[i] else "",
+                "How often the likeliest class is right, if the sample is of a trained class",
+                lambda: np.where(likely, result.confidence, np.nan),
+                numeric=True,
+                color=lambda i: None if result.called[i] else GREY,
+                background=lambda i: (
+                    shade(calls.colors[calls.winners[i]], result.confidence[i] ** 3)
+                    if result.called[i]
+                    else None
+                ),
+            )
+        ]
+    else:
+        columns += [
+            Column(
+                "Share",
+                lambda i: share(i, result.winning[i]) if result.called[i] else "",
+                "Votes for the called class over votes cast. It is not a probability.",
+                lambda: np.where(
+                    result.called,
+                    result.shares[np.arange(len(result.called)), result.winning],
+                    np.nan,
+                ),
+                numeric=True,
+            )
+        ]
     if (calls.verdict != "").any():
         columns.append(
             Column(
                 "True class",
                 known,
                 "✓ or ✗ says whether the call is right",
-                lambda: calls.verdict,
+                lambda: calls.verdict_order,
                 color=known_color,
             )
         )
-    if len(result.predictors) > _MOST_SHARES:
+    if weighted or len(result.predictors) > _MOST_SHARES:
         return columns
     return [*columns, *map(cell, range(len(result.predictors)))]
 

@@ -5,10 +5,12 @@ from collections import Counter
 import numpy as np
 from scipy.stats import binom
 
-from ...core import Doubt, Prediction
+from ...core import Doubt, Prediction, Predictor
+from ...core.calling.explanation import Ballot
 from ...core.genes.resolver import CHOSEN, EXACT, Match
 from ...text import findings
 from ...text.phrases import counted, listed, probability
+from ..common import wording
 from .calls import OTHER, RIGHT, WRONG, Calls
 
 _REFUTED = 0.05
@@ -87,20 +89,22 @@ def matching(result: Prediction) -> tuple[str, dict[str, object]]:
     }
 
 
+def share(ballot: Ballot, predictor: Predictor) -> str:
+    return wording.share(np.sum(ballot.votes == predictor.code), np.isfinite(ballot.values).sum())
+
+
 def verdict(calls: Calls, sample: int) -> str:
     result, index = calls.result, calls.result.winning[sample]
     if index < 0:
-        return "No call: this sample has no value for any of the genes."
-    winner, cast = result.predictors[index], counted(result.cast[sample, index], "gene")
-    if result.called[sample]:
-        parts = [
-            f"Called {result.winner[sample]}, with a probability of "
-            f"{probability(result.confidence[sample])}."
-        ]
+        return "no call, since it has no value for any of the genes."
+    if not result.called[sample]:
+        parts = [f"no call: {result.reason[sample]}.", grounds(result, sample)]
+    elif result.election == "weighted":
+        chance = probability(result.confidence[sample])
+        parts = [f"called {result.winner[sample]}, with a probability of {chance}."]
     else:
-        parts = [f"No call: {result.reason[sample]}.", grounds(result, sample)]
-    if not result.unfit[sample]:
-        parts.append(f"{result.own[sample, index]} of {cast} in {winner.name} voted for it.")
+        votes = f"{result.own[sample, index]} of {counted(result.cast[sample, index], 'gene')}"
+        parts = [f"called {result.winner[sample]}, by {votes} in {result.predictors[index].name}."]
     if result.is_training[sample]:
         parts.append("It is a training sample, so this proves nothing.")
     return " ".join(parts)
@@ -118,6 +122,8 @@ def grounds(result: Prediction, sample: int) -> str:
         return f"It comes nearest to {winner}, but resembles it far less than its members do."
     if result.tie[sample]:
         return "The two are tied."
+    if result.election == "votes":
+        return f"{winner} has the most votes, but its lead is too uncertain for a call."
     chance = probability(result.confidence[sample])
     if result.confidence[sample] >= result.limits.probability:
         return f"{winner} is the likelier, but the sample lies well short of its usual members."

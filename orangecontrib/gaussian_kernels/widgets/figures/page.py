@@ -1,7 +1,5 @@
 """One sample's call on a page of its own."""
 
-import math
-import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -15,13 +13,14 @@ from ...core.calling.explanation import Ground
 from ...core.predictors.predictor import fingerprint
 from ...text import findings
 from ...text.about import SOFTWARE
-from ...text.phrases import abridged, brief, counted, listed, probability, shorten
+from ...text.phrases import abridged, brief, counted, factor, listed, probability, shorten, wrapped
 from ..common.colors import GREEN, RED
 from ..common.drawings import drawing_of
-from ..common.paper import as_label
-from ..figures.curves import draw_curves
-from .calls import Calls
-from .wording import expectation, grounds
+from ..prediction.calls import Calls
+from ..prediction.why import Bar, bars_of
+from ..prediction.wording import expectation, grounds, share
+from .curves import draw_curves
+from .paper import as_label
 
 _WIDTH, _HEIGHT, _MARGIN = 8.27, 11.69, 0.7  # A4, in inches
 _GENES, _FAINT = 4, "#cccccc"
@@ -46,7 +45,7 @@ class _Page:
         self, text: str, size: float = 8.5, indent: float = 0, most: int = 3, **style: Any
     ) -> None:
         across = int((_WIDTH - 2 * _MARGIN - indent) * (100 if "weight" in style else 120) / size)
-        lines = textwrap.wrap(text, across, max_lines=most, placeholder=" …") or [""]
+        lines = wrapped(text, across, most)
         at = (_MARGIN + indent) / _WIDTH, 1 - self.top / _HEIGHT
         self.figure.text(*at, "\n".join(lines), size=size, va="top", linespacing=1.35, **style)
         self.top += size / 72 * 1.4 * len(lines)
@@ -62,7 +61,29 @@ class _Page:
         self.top = top
         self.text(text, indent=1.25, most=most)
 
-    def charts(self, genes: Sequence[Ground], weighted: bool) -> None:
+    def bars(self, bars: Sequence[Bar], winner: str, rival: str) -> None:
+        height = 0.17 * len(bars)
+        self.top += 0.2
+        axes = self.figure.add_axes(
+            (3.3 / _WIDTH, 1 - (self.top + height) / _HEIGHT, 4.2 / _WIDTH, height / _HEIGHT)
+        )
+        leads = [bar.lead for bar in bars]
+        drawn = axes.barh(range(len(bars)), leads, color=[_INKS[lead < 0] for lead in leads])
+        axes.bar_label(drawn, [f"× {factor(lead)}" for lead in leads], padding=2, size=7)
+        axes.set_yticks(range(len(bars)), [wrapped(bar.title, 42, 1)[0] for bar in bars])
+        reach = 1.4 * max(*map(abs, leads), 1e-9)
+        axes.set(xticks=[], xlim=(-reach, reach), ylim=(len(bars) - 0.5, -0.5))
+        axes.axvline(0, color="black", linewidth=0.6)
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+        for name, side, ink in (
+            (f"for {winner}", "right", _INKS[0]),
+            (f"for {rival}", "left", _INKS[1]),
+        ):
+            axes.set_title(wrapped(name, 32, 1)[0], loc=side, color=ink, pad=3)  # type: ignore[arg-type]
+        self.top += height + 0.05
+
+    def charts(self, genes: Sequence[Ground]) -> None:
         room = (_WIDTH - 2 * _MARGIN) / _GENES
         for place, ground in enumerate(genes):
             left, bottom = _MARGIN + place * room + 0.42, _HEIGHT - self.top - 1.25
@@ -75,7 +96,6 @@ class _Page:
                 ground.predictor, ground.gene, line=ground.value, named=ground.classes
             )
             title = abridged(ground.predictor.genes[ground.gene].name, 20)
-            title += f"\nodds × {_factor(abs(ground.lead))}" if weighted else ""
             scored = ground.classes[ground.lead < 0]
             draw_curves(axes, replace(drawing, title=title, scored=scored), colors)
             axes.set(xlabel="Expression", ylabel="" if place else "Density")
@@ -83,22 +103,25 @@ class _Page:
         self.top += 1.62
 
 
-def _factor(log_odds: float) -> str:
-    return f"{math.exp(log_odds):.3g}" if log_odds < math.log(400) else "over 400"
-
-
 def patient_page(calls: Calls, sample: int) -> Figure:
     page, result = _Page(), calls.result
-    page.text(f"Sample {calls.names[sample]}", 14, most=2, weight="bold")
+    page.text(f"Sample {calls.names[sample]}", 14, most=3, weight="bold")
     page.text("For research use only. Not for use in diagnosis or treatment.", color=RED)
     page.top += 0.2
     if result.called[sample]:
-        page.text(f"Call: {result.winner[sample]}", 15, most=2, weight="bold")
-        page.text(
-            f"Probability {probability(result.confidence[sample])}, if the sample is of one of the "
-            f"{len(result.labels)} trained classes. Next likeliest: {result.rival(sample)}.",
-            9.5,
-        )
+        page.text(f"Call: {result.winner[sample]}", 15, most=4, weight="bold")
+        if result.election == "weighted":
+            sure = (
+                f"Probability {probability(result.confidence[sample])}, if the sample is of one of "
+                f"the {len(result.labels)} trained classes."
+            )
+        else:
+            index = result.winning[sample]
+            sure = (
+                "Its share of votes is "
+                f"{share(result.ballots(sample)[index], result.predictors[index])}."
+            )
+        page.text(f"{sure} Runner-up: {result.rival(sample)}.", 9.5)
     else:
         page.text(f"No call: {result.reason[sample]}", 15, weight="bold")
         page.text(grounds(result, sample), 9.5)
@@ -113,19 +136,15 @@ def patient_page(calls: Calls, sample: int) -> Figure:
 
 def _add_genes(page: _Page, calls: Calls, sample: int) -> None:
     result = calls.result
-    if not (genes := result.grounds(sample)):
+    why = result.explain(sample)
+    if not (genes := why.genes):
         return
-    winner, rival = brief((result.winner[sample], result.rival(sample)), 40)
-    sides = {
-        f"Strongest genes for {winner}": [gene for gene in genes if gene.lead > 0],
-        f"Strongest genes against, for {rival}": [gene for gene in genes[::-1] if gene.lead < 0],
-    }
-    for title, some in sides.items():
-        page.heading(f"{title} ({len(some):,})")
-        if some:
-            page.charts(some[:_GENES], result.election == "weighted")
-        else:
-            page.text("There are none.")
+    winner, rival = brief((why.winner, why.rival), 40)
+    page.heading("What decided")
+    if result.election == "weighted":
+        page.bars(bars_of(why), *brief((why.winner, why.rival), 26))
+        page.text("Each line multiplies the odds of its class by the number beside it.", 7.5)
+    page.charts(genes[:_GENES])
     training = genes[0].predictor.training
     keys = [Line2D([], [], color="black", linestyle="--", label="This sample")]
     keys += [
@@ -137,9 +156,7 @@ def _add_genes(page: _Page, calls: Calls, sample: int) -> None:
     at = _MARGIN / _WIDTH, 1 - page.top / _HEIGHT
     page.figure.legend(handles=keys, loc="upper left", bbox_to_anchor=at, ncols=2, borderpad=0)
     page.top += 0.4
-    odds = " Odds: how many times likelier a gene makes its class than the other."
-    odds = odds if result.election == "weighted" else ""
-    page.text(f"{findings.units(training.treatment)}. Ticks are training samples.{odds}", 7.5)
+    page.text(f"{findings.units(training.treatment)}. Ticks are training samples.", 7.5)
 
 
 def _add_checks(page: _Page, calls: Calls, sample: int) -> None:
@@ -177,9 +194,13 @@ def _add_predictor(page: _Page, calls: Calls) -> None:
         )
     page.field(
         "Expected error",
-        findings.carried_validation(validation, bool(batches)).removeprefix("Expected error ")
+        findings.carried_validation(
+            replace(validation, threshold=None), bool(batches)
+        ).removeprefix("Expected error ")
         if validation
         else "Not measured for exactly these genes. Panel Size measures it for its own panels.",
     )
+    if threshold := result.threshold:
+        page.field("Threshold", findings.threshold_sentence(threshold), most=3)
     page.field("Fingerprint", fingerprint(predictors))
     page.field("Software", f"{SOFTWARE}, on {date.today().isoformat()}")

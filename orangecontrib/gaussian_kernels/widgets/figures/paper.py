@@ -1,9 +1,9 @@
 """The style that all figures share, and writing them."""
 
 import io
-import textwrap
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,30 +11,25 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
 from matplotlib.patches import Patch
+from matplotlib.text import Text
 
 from ...core.predictors.storage import write
 from ...text.about import SOFTWARE
-from ...text.phrases import abridged
+from ...text.phrases import abridged, wrapped
 
 type Draw = Callable[[], Figure]
 
 WIDTH = 7.1  # inches: two columns of a journal
 FORMATS = ("pdf", "svg", "png")
 _CHARACTERS_ACROSS, _LONGEST_NAME, _LINE = 106, 100, 0.16
-# For names in scripts that matplotlib's own font lacks.
-_OTHER_FONTS = (
-    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
-    *("Arial Unicode MS", "Hiragino Sans", "WenQuanYi Zen Hei"),
-)
 _lock = threading.Lock()  # matplotlib's style is global
 
 
-@cache
 def style() -> dict[Any, Any]:
-    installed = {font.name for font in font_manager.fontManager.ttflist}
     return {
-        "font.family": ["DejaVu Sans", *(name for name in _OTHER_FONTS if name in installed)],
+        "font.family": ["DejaVu Sans"],
         "font.size": 7.5,
         "axes.titlesize": 8,
         "axes.linewidth": 0.6,
@@ -53,15 +48,48 @@ def save(draw: Draw, path: Path, dots_per_inch: int = 300) -> None:
     kind = path.suffix.lower().lstrip(".")
     if kind not in FORMATS:
         raise ValueError("The file's name must end in .pdf, .svg or .png.")
+    write(path, rendered(draw, kind, dots_per_inch))
+
+
+def rendered(draw: Draw, kind: str, dots_per_inch: int) -> bytes:
     content = io.BytesIO()
     with _lock, mpl.rc_context(style()):
-        draw().savefig(content, format=kind, dpi=dots_per_inch, metadata={"Creator": SOFTWARE})
-    write(path, content.getvalue())
+        with_fonts(draw()).savefig(
+            content, format=kind, dpi=dots_per_inch, metadata={"Creator": SOFTWARE}
+        )
+    return content.getvalue()
+
+
+def with_fonts(figure: Figure) -> Figure:
+    """Letters that matplotlib's own font lacks are taken from any installed one that has them."""
+    for text in figure.findobj(Text):
+        if others := {
+            _font_with(ord(letter)) for letter in text.get_text() if not letter.isascii()
+        } - {""}:
+            text.set_fontfamily(["DejaVu Sans", *sorted(others)])
+    return figure
+
+
+@cache
+def _font_with(letter: int) -> str:
+    if font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_char_index(letter):
+        return ""
+    for path in _system_fonts():
+        with suppress(OSError, RuntimeError):  # a font that cannot be read
+            if (font := FT2Font(path)).get_char_index(letter) and font.scalable:
+                font_manager.fontManager.addfont(path)
+                return str(font.family_name)
+    return ""
+
+
+@cache
+def _system_fonts() -> list[str]:
+    return sorted(font_manager.findSystemFonts())
 
 
 def sheet(height: float, labels: Sequence[Any] = (), colors: Sequence[str] = ()) -> Figure:
     """With every class in a legend above a drawing area of this height."""
-    names = [textwrap.fill(abridged(label, _LONGEST_NAME), 50) for label in labels]
+    names = ["\n".join(wrapped(abridged(label, _LONGEST_NAME), 50)) for label in labels]
     widest = max((len(line) for name in names for line in name.splitlines()), default=1)
     across = min(max(_CHARACTERS_ACROSS // (widest + 7), 1), len(names) or 1)
     lines = -(-sum(name.count("\n") + 1 for name in names) // across)

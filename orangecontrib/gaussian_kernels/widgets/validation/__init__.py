@@ -1,0 +1,1 @@
+"""The Validation tab, which Prediction and Panel Size share."""

@@ -35,7 +35,17 @@ setup(
     packages=[*find_namespace_packages(include=[f"{PACKAGE}*"]), *MAPPED],
     package_dir=MAPPED,
     package_data={
-        "": ["*.svg", "*.ows", "*.gz", "*.zip", "*.md", "*.html", "widgets/*", "images/*.png"]
+        "": [
+            "*.svg",
+            "*.ows",
+            "*.gz",
+            "*.csv",
+            "*.zip",
+            "*.md",
+            "*.html",
+            "widgets/*",
+            "images/*.png",
+        ]
     },
     install_requires=[
         "Orange3>=3.41",

@@ -5,7 +5,7 @@ import importlib
 import os
 import warnings
 
-ON_REAL_DATA = ("accuracy", "transfer", "several", "assay", "qpcr", "chance", "refit")
+ON_REAL_DATA = ("accuracy", "transfer", "several", "assay", "qpcr", "signatures", "chance", "refit")
 PARTS = (*ON_REAL_DATA, "speed", "classes", "interface", "reading")
 
 if __name__ == "__main__":

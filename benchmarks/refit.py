@@ -13,37 +13,47 @@ from threadpoolctl import threadpool_limits
 from orangecontrib.gaussian_kernels import core
 from orangecontrib.gaussian_kernels.core import constants
 from orangecontrib.gaussian_kernels.core.calling.reading import Reader
+from orangecontrib.gaussian_kernels.files.signatures import Signature
 
-from . import studies
+from . import signatures, studies
 
 PANELS = {100: 1.0, 10: 0.3}  # genes a class, and their say in the fit
 LEADING, FEWEST_CALLS = 6, 5
 
 
-def tables(task):
-    """Each table's result and classes, and each sample's say: alike for kinds and for classes."""
-    pairs = studies.pairs(task)
-    for old, new in pairs:
+def trained(task):
+    for old, new in studies.pairs(task):
         shared, cases = list(np.intersect1d(old.genes, new.genes)), list(studies.cohorts(old, new))
-        kinds = Counter(kind for kind, _ in cases)
         for size, say in PANELS.items():
-            predictors = core.train(old.X, old.y, old.genes, size, allowed=shared)
-            for kind, batches in cases:
-                sizes = Counter(new.y[np.concatenate(batches)])
-                each = say / (len(pairs) * kinds[kind] * len(sizes))
-                for rows in batches:
-                    says = each / np.array([sizes[label] for label in new.y[rows]])
-                    yield predictors.predict(new.X[rows], new.genes), new.y[rows], says
+            yield core.train(old.X, old.y, old.genes, size, allowed=shared), new, cases, say
 
 
-def slope_rows(result, truth, says):
+def listed(task):
+    for template, new, cases in signatures.cases(task):
+        yield Signature(template).predictors("lists"), new, cases, 1
+
+
+def tables(trials):
+    """Each table's result and classes, and each sample's say: alike for kinds and for classes."""
+    trials = list(trials)
+    for predictors, new, cases, say in trials:
+        kinds = Counter(kind for kind, _ in cases)
+        for kind, batches in cases:
+            sizes = Counter(new.y[np.concatenate(batches)])
+            each = say / (len(trials) * kinds[kind] * len(sizes))
+            for rows in batches:
+                says = each / np.array([sizes[label] for label in new.y[rows]])
+                yield predictors.predict(new.X[rows], new.genes), new.y[rows], says
+
+
+def slope_rows(name, result, truth, says):
     """For samples of another platform: say, offset and features of ln(slope), scores and truth."""
 
     def read(slope):
-        with patch.object(constants, "SLOPE", slope):
+        with patch.object(constants, name, slope):
             return Reader.of(result.alignments[0]).readout()
 
-    count = len(constants.SLOPE)
+    count = len(getattr(constants, name))
     plain, *others = (read(slope) for slope in np.vstack([np.zeros(count), np.eye(count)]))
     features = [np.log(other.slope / plain.slope) for other in others]
     order = np.argsort(-plain.log_odds, axis=1)[:, :LEADING]
@@ -54,14 +64,14 @@ def slope_rows(result, truth, says):
     return rows[plain.elsewhere & ~result.unfit]
 
 
-def fitted_slope(rows):
+def fitted_slope(name, rows):
     says, features, scores, right = np.split(rows, [1, -2 * LEADING, -LEADING], axis=1)
 
     def brier(slope):
         probabilities = softmax(np.exp(features @ slope)[:, None] * scores, axis=1)
         return 100 * np.sum(says * (probabilities - right) ** 2) / says.sum()
 
-    return minimize(brier, constants.SLOPE).x
+    print(f"{name} = {tuple(minimize(brier, getattr(constants, name)).x.round(2).tolist())}")
 
 
 def fitted_concentration(calls):
@@ -77,14 +87,18 @@ def fitted_concentration(calls):
 
 @threadpool_limits.wrap(1)
 def main(folder):
-    rows, calls = [], []
-    for _, task in studies.tasks(Path(folder, "studies")):
-        for result, truth, says in tables(task):
-            rows.append(slope_rows(result, truth, says))
+    tasks, rows, calls = [task for _, task in studies.tasks(Path(folder, "studies"))], [], []
+    of_lists = (
+        slope_rows("SIGNATURE_SLOPE", *table) for task in tasks for table in tables(listed(task))
+    )
+    fitted_slope("SIGNATURE_SLOPE", np.vstack(list(of_lists)))
+    for task in tasks:
+        for result, truth, says in tables(trained(task)):
+            rows.append(slope_rows("SLOPE", result, truth, says))
             if result.called.sum() >= FEWEST_CALLS and result.findings[0].is_elsewhere:
                 right, stated = (
                     x[result.called] for x in (result.winner == truth, result.confidence)
                 )
                 calls.append((len(right), right.sum(), min(stated.mean(), constants.BEST_ACCURACY)))
-    print(f"SLOPE = {tuple(fitted_slope(np.vstack(rows)).round(2).tolist())}")
+    fitted_slope("SLOPE", np.vstack(rows))
     print(f"CONCENTRATION_ELSEWHERE = {fitted_concentration(calls):.1f}  (rerun after a new SLOPE)")

@@ -159,6 +159,7 @@ class GaussianKernelsLearner(Learner):
         new_genes: Sequence[Variable] | None = None,
         without: Collection[int] = (),
         panels: Mapping[Any, Sequence[str]] | None = None,
+        parents: str = "",
     ) -> None:
         """`class_name`, if given, must be the data's target: it guards against testing another.
 
@@ -175,6 +176,7 @@ class GaussianKernelsLearner(Learner):
         self.studies, self.patients = studies, patients
         self.same_classes, self.new_genes = same_classes or {}, new_genes
         self.without, self.panels = without, panels or {}
+        self.parents = parents
 
     @property
     def design(self) -> Design:
@@ -188,6 +190,7 @@ class GaussianKernelsLearner(Learner):
             self.same_classes,
             self.reference_genes,
             self.without,
+            self.parents,
         )
 
     def recipe(self, study: Study) -> Recipe:

@@ -54,7 +54,7 @@ MOST_WEIGHT, HALF_WEIGHT = 0.8, 1.1  # tuned: the cohort's greatest say, and whe
 MIXING_UNITS, MIXING_POWERS = (1.0, 0.45, 0.15), (1.0, 0.7, 0.2)
 COHERENT = 2.2  # tuned: the coherence from which it alone shows several classes
 MANY_MARKERS = 200  # measured: with fewer, coherence beyond 1 falls with their square root
-EVEN_START = 8  # tuned: the power of that say by which the first memberships are evened out
+PLAIN = 8  # tuned: the power of that say which tells how plainly a cohort is mixed
 PRIOR_KNOWN = 3.0  # tuned: known samples that show a cohort's offsets as well as it does itself
 
 # Probabilities
@@ -68,6 +68,19 @@ SLOPE = (-3.39, -0.52, 0.76)
 BEST_ACCURACY = 0.98  # chosen: true classes are themselves wrong about this often
 CONCENTRATION_AT_HOME = 30.0  # chosen: of the beta distribution of a table's accuracy
 CONCENTRATION_ELSEWHERE = 5.0  # fitted: the same
+
+# A signature without training data; all tuned on its own tasks
+SIGNATURE_EFFECT = 0.6  # of a class's distance from the middle in the usual gene, in SDs
+OWN_LEVEL = 0.5  # the share of the signature genes' own mean that is taken off a sample's values
+FEW_MARKERS = 4.0  # genes, with which a class gets half of its say
+LEVELS_SAY = 3.0  # scores for a unit of mean standardised value
+SIGNATURE_SHARPNESS, SIGNATURE_WEIGHT = 6.0, 0.92  # as SHARPNESS and MOST_WEIGHT
+# Of the markers' coherence, the scores' spread, and that spread over their mean.
+SIGNATURE_UNITS, SIGNATURE_POWERS = (1.6, 0.9, 1.0), (1.3, 0.65, 0.8)
+SIGNATURE_MARKERS = 50  # as MANY_MARKERS
+SIGNATURE_SLOPE = (-0.05, -0.41, 1.31)  # fitted: ln(slope), on `model.signature_features`
+SIGNATURE_TRUST = (0.4, 1.3)  # times that slope, for a sample alone and in a plainly mixed cohort
+BACKGROUND_GENES = 1_000  # chosen: by which a sample's values are standardised
 
 # Markers of shape
 SHAPE_LUCK = 4.3  # measured on noise: areas reach this many standard errors in one gene of 1,000

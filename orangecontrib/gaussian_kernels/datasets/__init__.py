@@ -17,3 +17,15 @@ EXAMPLES = {
 
 def example_path(key: str) -> Path:
     return Path(__file__).with_name(f"{key.removeprefix('example:')}.gct.gz")
+
+
+MARKERS = {
+    f"{organism}-{tissue}": f"{organism.title()} {tissue} cells"
+    for organism in ("human", "mouse")
+    for tissue in ("immune", "lung", "brain")
+}
+
+
+def markers_path(key: str) -> Path:
+    """A signature of cell types, by its key in MARKERS."""
+    return Path(__file__).with_name(f"markers-{key}.csv")

@@ -10,9 +10,10 @@ from Orange.data import Table
 from .gene_names import with_gene_names
 from .matrix import ANNOTATION, NAMES, VALUES, Options
 from .opening import read_matrix
+from .signatures import read_signature
 from .table import assemble
 
-__all__ = ["ReadingWarning", "read_expression"]
+__all__ = ["ReadingWarning", "read_expression", "read_signature"]
 
 type Place = str | PathLike[str]
 

@@ -102,6 +102,17 @@ def groupings(data: Table | None, but: object = None) -> dict[str, str]:
     return found
 
 
+def broader_columns(data: Table, target: DiscreteVariable) -> list[str]:
+    """The annotations that group the target's classes."""
+    classes, found = data.get_column(target), []
+    for variable in (v for v in annotation_variables(data) if v.is_discrete and v != target):
+        cells = data.get_column(variable)
+        pairs = np.unique((classes * len(variable.values) + cells)[~np.isnan(classes + cells)])
+        own, broader = (len(np.unique(x)) for x in np.divmod(pairs, max(len(variable.values), 1)))
+        found += [variable.name] if len(pairs) == own > broader > 1 else []
+    return found
+
+
 def texts(data: Table, variable: Variable) -> np.ndarray:
     """A column as text, with "" where it is unknown."""
     column = data.get_column(variable)
@@ -169,6 +180,7 @@ class Design:
     same_classes: Mapping[str, str] = field(default_factory=dict)  # a class, and the one it joins
     reference_genes: Sequence[str] | None = None
     without: Collection[int] = ()  # samples, by their `sample_keys`
+    parents: str = ""  # the annotation of broader classes
 
 
 def study_of(data: Table, design: Design) -> Study:
@@ -211,6 +223,7 @@ def study_of(data: Table, design: Design) -> Study:
             variable.name,
             class_colors(variable),
             sample_annotations(data, variable.name),
+            texts(data, domain[design.parents]) if design.parents in domain else None,
         ),
     )
     return (

@@ -8,7 +8,7 @@ from ..core.calling.verdict import Findings
 from ..core.constants import RIDGES
 from ..core.predictors.predictor import Threshold, Validation
 from ..core.predictors.record import Training
-from .phrases import brief, counted, listed
+from .phrases import brief, counted, listed, shorten
 
 _FAULTS = {
     Doubt.ONE_CLASS: (
@@ -36,7 +36,10 @@ _FAULTS = {
         "The reference genes were not detected, or came up very late. Check the RNA, or name other "
         "reference genes in Expression Data."
     ),
-    Doubt.TOO_FEW: "The samples have no value in the genes of some class.",
+    Doubt.TOO_FEW: (
+        "The samples have no value in the genes of some class. For a signature, fewer than three "
+        "samples need 30 or more genes."
+    ),
 }
 _DOUBTS = {
     Doubt.BETWEEN: (
@@ -92,6 +95,11 @@ def validation_sentence(error: float, low: float, high: float) -> str:
     return f"Expected error {error:.1%} (95% interval {low:.0%} to {high:.0%})"
 
 
+def signature_sentence(training: Training) -> str:
+    name = f" '{shorten(training.name)}'" if training.name else ""
+    return f"This follows the signature{name}, and is not its publisher's own test."
+
+
 def threshold_sentence(threshold: Threshold) -> str:
     return (
         f"{threshold.label} is called from a probability of {100 * expit(threshold.log_odds):.3g}% "
@@ -116,7 +124,8 @@ def carried_validation(found: Validation, calibrated: bool = False) -> str:
 def expectation(result: Prediction) -> str:
     """The verdict on a table's calls."""
     if not (count := result.called.sum()):
-        return "Nothing could be called."
+        broadly = (result.broader.label != "").any()
+        return "Only broader classes could be called." if broadly else "Nothing could be called."
     if count == 1:
         return "One sample was called. Its probability says how far to rely on that."
     low, high = result.expected_accuracy
@@ -130,13 +139,18 @@ def causes(result: Prediction) -> str:
     findings = result.findings
     found = sum(one.found for one in findings)
     wanted = sum(one.wanted for one in findings) + sum(len(p.genes) for p in result.unread)
-    if any(one.is_elsewhere for one in findings):
+    if all(one.training.is_template for one in findings):
+        source = "there were no training data"
+    elif any(one.is_elsewhere for one in findings):
         source = "the data come from another platform or batch"
     elif any(one.training.calibration for one in findings):
         source = "the values fit the calibration"
     else:
         source = "the values are on the training scale"
     text = f"{found:,} of {counted(wanted, 'gene')} were found, and {source}."
+    text += "".join(
+        f" {signature_sentence(one.training)}" for one in findings if one.training.signature
+    )
     if threshold := result.threshold:
         text += f" {threshold_sentence(threshold)}"
     elif validation := result.validation:
@@ -198,6 +212,8 @@ def _alignment(found: Findings, on_screen: bool) -> str:
             else f"{counted(found.moved, 'sample')} did not fit, and their calls"
         )
         return f"{done}{which} lean on the whole cohort, taken to be {mix}."
+    if found.training.is_template:
+        return f"{done}Each sample is judged by how its own genes compare, which is less sure."
     how = " by LOWESS against the training profile" if found.align == "sample" else ""
     return f"{done}{counted(found.moved, 'sample')} had to be rescaled, each by itself{how}."
 

@@ -1,6 +1,8 @@
 """The Class Predictors widget."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from html import escape
 from pathlib import Path
@@ -8,7 +10,16 @@ from typing import Any
 
 from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtGui import QIcon, QKeySequence
-from AnyQt.QtWidgets import QAction, QCheckBox, QFileDialog, QTabWidget, QWidget
+from AnyQt.QtWidgets import (
+    QAction,
+    QCheckBox,
+    QFileDialog,
+    QInputDialog,
+    QMenu,
+    QPushButton,
+    QTabWidget,
+    QWidget,
+)
 from Orange.base import Model
 from Orange.data import Table
 from Orange.widgets.settings import Setting
@@ -16,8 +27,10 @@ from Orange.widgets.widget import Input, Msg, MultiInput, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
 from ..core import Predictor, PredictorSet, Update, load
+from ..datasets import MARKERS, markers_path
+from ..files import signatures
 from ..learner import GaussianKernelsModel
-from ..text.findings import carried_validation
+from ..text.findings import carried_validation, signature_sentence
 from ..text.phrases import counted, listed
 from . import ICONS, icon_path
 from .common import spreadsheets
@@ -33,7 +46,9 @@ from .predictors.details import Details
 from .predictors.shelf import Edits, Entry, Shelf
 from .predictors.updating import UpdateBar, comparison
 
-FILE_FILTER = "Predictors (*.json);;All files (*)"
+FILE_FILTER = (
+    "Predictors and signatures (*.json *.gmt *.gmx *.csv *.tsv *.txt *.xlsx);;All files (*)"
+)
 
 
 class OWClassPredictors(SavingWidget):
@@ -45,7 +60,8 @@ class OWClassPredictors(SavingWidget):
 
     class Inputs:
         predictors = MultiInput("Predictors", PredictorSet, filter_none=True)
-        samples = Input("More Samples", Table)
+        samples = Input("More Samples", Table, explicit=True)
+        signature = Input("Signature", Table, explicit=True)
 
     class Outputs:
         predictors = Output("Predictors", PredictorSet, default=True, dynamic=False)
@@ -54,6 +70,7 @@ class OWClassPredictors(SavingWidget):
 
     class Error(SavingWidget.Error):
         not_loaded = Msg("{} was not loaded. {}")
+        no_signature = Msg("The linked table was not read. {}")
         not_retrained = Msg("{} was not retrained. {}")
 
     class Warning(OWWidget.Warning):
@@ -87,6 +104,8 @@ class OWClassPredictors(SavingWidget):
         self.details.swapped.connect(self.swap_gene)
         self.summary = note()
         self.samples: Table | None = None
+        self.linked: list[PredictorSet] = []  # of the Signature input
+        self._pasted = ""
         self.updated = ""  # what the last update gained
         self.update_bar = UpdateBar()
         self.update_bar.accepted.connect(self._on_update)
@@ -110,6 +129,11 @@ class OWClassPredictors(SavingWidget):
             "Rename", lambda: self.grid.edit(self.grid.currentIndex().siblingAtColumn(0))
         )
         self.delete_button = button("Delete", self.delete)
+        self.group_button = button(
+            "Group…",
+            self._ask_parent,
+            "Give the selected classes a broader class, for samples between them",
+        )
         self.undo_button = button("Undo", self.undo)
         self.restore_button = button("Restore Deleted", self.restore)
         self.retrain_button = button(
@@ -124,11 +148,24 @@ class OWClassPredictors(SavingWidget):
         edits = (
             self.rename_button,
             self.delete_button,
+            self.group_button,
             self.undo_button,
             self.restore_button,
             self.retrain_button,
         )
-        files = (self.names_box, button("Load…", self._ask_load), self.save_button)
+        self.markers_button = QPushButton("Marker Lists", autoDefault=False)
+        self.markers_button.setToolTip("Call samples by published markers, with no training data")
+        self.markers_button.setMenu(menu := QMenu(self))
+        for key, title in MARKERS.items():
+            menu.addAction(title).triggered.connect(lambda _=False, key=key: self.add_markers(key))
+        menu.addSeparator()
+        menu.addAction("Paste My Own…").triggered.connect(lambda: self._ask_lists())
+        files = (
+            self.names_box,
+            self.markers_button,
+            button("Load…", self._ask_load),
+            self.save_button,
+        )
         return row(
             row(*edits, QWidget(), stretch=len(edits)),
             row(self.summary, *files, stretch=0),
@@ -164,6 +201,17 @@ class OWClassPredictors(SavingWidget):
     def set_samples(self, samples: Table | None) -> None:
         self.samples = samples
 
+    @Inputs.signature
+    def set_signature(self, table: Table | None) -> None:
+        self.linked = []
+        self.Error.no_signature.clear()
+        try:
+            self.linked = (
+                [] if table is None else [signatures.of_table(table).predictors(table.name)]
+            )
+        except ValueError as error:
+            self.Error.no_signature(as_message(str(error)))
+
     def _on_update(self, found: Update) -> None:
         pairs = zip(self.entries, found.predictors, strict=True)
         self.shelf.keep({entry.key: new for entry, new in pairs if new.enabled})
@@ -171,7 +219,7 @@ class OWClassPredictors(SavingWidget):
         self.updated = comparison(found)
 
     def handleNewSignals(self) -> None:
-        self.shelf.receive(self.inputs_now)
+        self.shelf.receive([*self.inputs_now, *self.linked])
         self._update()
 
     def predictors(self) -> PredictorSet:
@@ -190,6 +238,14 @@ class OWClassPredictors(SavingWidget):
     def delete(self) -> None:
         if keys := [self.entries[item].key for item in self.grid.selected()]:
             self.shelf.delete(keys)
+            self._update()
+
+    def _ask_parent(self) -> None:
+        chosen = [self.entries[item] for item in self.grid.selected()]
+        prompt, now = "Their broader class, or nothing for none:", chosen[0].predictor.parent
+        parent, accepted = QInputDialog.getText(self, "Group Classes", prompt, text=now)
+        if accepted:
+            self.shelf.group([entry.key for entry in chosen], parent.strip())
             self._update()
 
     def undo(self) -> None:
@@ -240,13 +296,34 @@ class OWClassPredictors(SavingWidget):
         if path := self.ask_path("Save the Panel", "panel", spreadsheets.FILES):
             self.save_table(path)
 
+    def _ask_lists(self) -> None:
+        prompt = "A class on each line, such as “T cell: CD3D, CD3E, CD19-”, or a table:"
+        text, accepted = QInputDialog.getMultiLineText(self, "Paste Markers", prompt, self._pasted)
+        if accepted and text.strip():
+            added = self._add(
+                "The list", lambda: signatures.of_lines(text.splitlines()).predictors("pasted")
+            )
+            self._pasted = "" if added else text  # to be corrected
+
+    def add_markers(self, key: str) -> None:
+        lines = markers_path(key).read_text(encoding="utf-8").splitlines()
+        self._add(MARKERS[key], lambda: signatures.of_lines(lines).predictors(MARKERS[key]))
+
     def load(self, path: str) -> bool:
         self.last_folder = str(Path(path).parent)
+        read = (
+            load
+            if path.lower().endswith(".json") or _starts_as_json(path)
+            else signatures.read_signature
+        )
+        return self._add(Path(path).name, lambda: read(path))
+
+    def _add(self, name: str, read: Callable[[], PredictorSet]) -> bool:
         try:
-            self.shelf.add(load(path))
+            self.shelf.add(read())
         except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", None) or str(error)
-            self.Error.not_loaded(as_message(Path(path).name), as_message(cause))
+            cause = getattr(error, "strerror", None) or str(error).removeprefix(f"{name}: ")
+            self.Error.not_loaded(as_message(name), as_message(cause))
             return False
         self._update()
         return True
@@ -287,7 +364,8 @@ class OWClassPredictors(SavingWidget):
         self._show_details()
 
         stale = [entry.predictor.name for entry in entries if entry.stale]
-        self.Error.clear()
+        for error in (self.Error.not_loaded, self.Error.not_retrained, self.Error.not_saved):
+            error.clear()
         self.Warning.stale(as_message(listed(stale)), shown=bool(stale))
         self.retrain_button.setVisible(bool(stale))
         self.restore_button.setVisible(bool(self.shelf.deleted()))
@@ -333,6 +411,7 @@ class OWClassPredictors(SavingWidget):
         self.details.show_entry(None if item is None else self.entries[item])
         self.rename_button.setEnabled(item is not None)
         self.delete_button.setEnabled(item is not None)
+        self.group_button.setEnabled(item is not None)
 
     def send_report(self) -> None:
         rows = [["Name", "Class", "Genes", "Notes"]]
@@ -354,9 +433,17 @@ class OWClassPredictors(SavingWidget):
         super().onDeleteWidget()
 
 
+def _starts_as_json(path: str) -> bool:
+    with suppress(OSError), open(path, "rb") as file:
+        return file.read(100).lstrip(BOM_UTF8 + b" \r\n").startswith(b"{")
+    return False
+
+
 def _summary(predictors: PredictorSet) -> str:
     if not len(predictors):
-        return "Link Gaussian Kernels or Panel Size to this widget, or load a file of predictors."
+        return "Link Gaussian Kernels or Panel Size, load a file, or choose a marker list."
+    if published := [p.training for p in predictors.active if p.training.signature]:
+        return signature_sentence(published[0])
     calibrated = any(predictor.training.calibration for predictor in predictors.active)
     return carried_validation(found, calibrated) if (found := predictors.validation) else ""
 
@@ -367,7 +454,9 @@ def _notes(entry: Entry) -> str:
         "training data changed": entry.stale,
         "unreliable: under 5 samples": predictor.unreliable,
         "switched off": not predictor.enabled,
-        "from a file": entry.key.startswith("file/"),
+        "from a file": entry.key.startswith("file/") and not predictor.training.signature,
+        "signature": predictor.training.signature,
+        f"a kind of {predictor.parent}": predictor.parent,
         "calibrated": predictor.training.calibration is not None,
         "hand-picked": predictor.hand_picked,
         "one gene, one vote": predictor.election == "votes",
@@ -400,7 +489,7 @@ def _columns(entries: list[Entry]) -> list[Column]:
             icon=lambda _: magnifier,
             tip=lambda _: "Show the details below",
         ),
-        Column("Trained on", lambda i: predictors[i].training.name),
+        Column("From", lambda i: predictors[i].training.name),
         Column(
             "Notes",
             lambda i: _notes(entries[i]),

@@ -92,6 +92,7 @@ class OWGaussianKernels(TrainingWidget):
     pool: str = Setting("all", schema_only=True)
     allowed: list[str] = Setting([], schema_only=True)
     diverse: bool = Setting(True, schema_only=True)
+    parents: str = Setting("", schema_only=True)
     leaders: int = Setting(LEADERS, schema_only=True)  # see `Recipe`
     election: str = Setting(DEFAULT_ELECTION, schema_only=True)
     shown_class: str = Setting("", schema_only=True)
@@ -219,6 +220,7 @@ class OWGaussianKernels(TrainingWidget):
             same_classes=dict(self.same_classes),
             new_genes=None if self.new_data is None else self.new_data.domain.attributes,
             without=tuple(self.without),
+            parents=self.panel.parents.key,
             **self.sample_settings(),
         )
         learner.leaders = self.leaders

@@ -31,7 +31,7 @@ class Part:
 
     rows: np.ndarray  # those that were looked at
     centre: np.ndarray  # genes: its mean, by which the table's other samples are sorted into parts
-    line: tuple[float, float] | None  # slope and intercept to the training scale, without ranks
+    line: tuple[Any, Any] | None  # slope and intercept to the training scale, without ranks
     floor: np.ndarray  # genes: what an undetected well counts as
     is_home: bool  # it shows no offsets
     are_ratios: bool  # to a baseline that may be of any class, its own included
@@ -80,7 +80,7 @@ class Alignment:
         genes, converted = self.shared.genes, self.shared.read(rows, self.conversion)
         undetected = self.undetected(converted)
         filled = np.where(undetected, genes.means.min(axis=1), converted)
-        moved = self.forced | ~self.shared.fits(filled)
+        moved = np.full(len(rows), True) if self.forced else ~self.shared.fits(filled)
         part, cohort = np.full((2, len(rows)), NO_COHORT)
         batch_sd = np.zeros(len(rows))
         if self.align == "none" or not moved.any():
@@ -121,12 +121,13 @@ class Alignment:
     @property
     def by_ranks(self) -> bool:
         """Few genes have no distribution, and LOWESS takes the place of ranks."""
-        return len(self.shared.genes) >= c.ENOUGH_FOR_RANKS and self.align != "sample"
+        enough = len(self.shared.genes) >= c.ENOUGH_FOR_RANKS
+        return enough and self.align != "sample" and not self.shared.training.is_template
 
     def undetected(self, converted: np.ndarray) -> np.ndarray:
         """Marks qPCR wells that never came up, in genes that always did in training. A well can
         simply fail, so it counts as the gene's lowest class would, and no more."""
-        cycles = self.conversion.treatment.kind == "ct"
+        cycles = self.conversion.treatment.kind == "ct" and not self.shared.training.is_template
         return (converted == 0) & (self.shared.genes.zeros == 0) & cycles
 
     def normalised(self, converted: np.ndarray) -> np.ndarray:
@@ -152,7 +153,8 @@ def aligned_to(shared: SharedGenes, align: Align, stated: Stated, y: Any = None)
         raise ValueError(
             f"Aligning gene by gene needs {c.SMALLEST_BATCH} samples; there are {n_samples}."
         )
-    conversion = conversion_of(shared, stated)
+    conversion, template = conversion_of(shared, stated), shared.training.is_template
+    align = "auto" if template and align != "alone" else align  # there is no scale to align to
     shared = shared.with_own_twins(conversion)
     known = class_codes(y, shared.training, n_samples)
     given = np.flatnonzero(known >= 0)
@@ -166,12 +168,16 @@ def aligned_to(shared: SharedGenes, align: Align, stated: Stated, y: Any = None)
     alone = align == "alone"
     centred = not alone and checks.is_centred(values, len(rows) == n_samples)
     forced = align != "none" and (centred or align in ("sample", "cohort") or len(given) > 0)
-    usual = checks.Usual() if alone else checks.Usual.of(values, shared.genes)
-    alignment = Alignment(shared, stated, conversion, align, forced, usual, fold)
+    usual = checks.Usual() if alone or template else checks.Usual.of(values, shared.genes)
+    alignment = Alignment(shared, stated, conversion, align, forced or template, usual, fold)
 
     sound = ~alignment.failed(values) & ~checks.flat(values) & (known[rows] != OTHER)
     sound &= ~alignment.without_reference(rows)
     rows, values = rows[sound], values[sound]
+    if template:
+        return _with_parts(
+            alignment, [_signature_part(alignment, rows, values, known[rows], centred)]
+        )
     if alone or len(rows) < c.SMALLEST_COHORT:
         return alignment
     # Noisy samples of another platform can each fit, and show its offsets only together.
@@ -186,7 +192,12 @@ def aligned_to(shared: SharedGenes, align: Align, stated: Stated, y: Any = None)
         _part(alignment, rows[lab], values[lab], known[rows[lab]], centred)
         for lab in (labs == number for number in np.unique(labs))
     ]
-    # Known classes that the values do not contradict show which way those run.
+    return _with_parts(alignment, parts)
+
+
+def _with_parts(alignment: Alignment, parts: list[Part]) -> Alignment:
+    """Known classes that the values do not contradict show which way those run."""
+    conversion = alignment.conversion
     shown = any(part.cohorts and np.count_nonzero(part.cohorts[0].known) > 1 for part in parts)
     conversion = replace(conversion, unsure=conversion.unsure and not shown)
     return replace(alignment, parts=parts, conversion=conversion)
@@ -242,6 +253,21 @@ def _part(
     return replace(part, agreement=agreement)
 
 
+def _signature_part(
+    alignment: Alignment, rows: np.ndarray, values: np.ndarray, known: np.ndarray, centred: bool
+) -> Part:
+    """With too few genes to standardise a sample by, each gene is measured from its own mean."""
+    centre, standard = known_mean(values), alignment.conversion.standard is not None
+    spread = 1.0 if standard else np.sqrt(known_mean((values - centre) ** 2).mean()) or 1.0
+    line = (1.0, 0.0) if standard else (1 / spread, -centre / spread)
+    part = Part(rows, centre, line, np.zeros(len(centre)), False, centred or not standard)
+    if alignment.align == "alone" or len(rows) < c.SMALLEST_COHORT:
+        return part
+    values = values * line[0] + line[1]
+    part = _as_cohort(part, alignment, values, len(rows), True, known)
+    return replace(part, usual_likeness=np.nan)
+
+
 def _as_cohort(
     part: Part,
     alignment: Alignment,
@@ -256,7 +282,9 @@ def _as_cohort(
     marking, marks = genes[shared.markers], values[:, shared.markers]
     batch_sd = float(np.sqrt(np.mean(_batch_sd(values, genes) ** 2)))
     scores = model.alone(marking, training, batch_sd).scores(marks) * alike
-    start = Cohort(softmax(c.SHARPNESS * scores, axis=1), size, batch_sd)
+    sharpness = c.SIGNATURE_SHARPNESS if training.is_template else c.SHARPNESS
+    most = c.SIGNATURE_WEIGHT if training.is_template else c.MOST_WEIGHT
+    start = Cohort(softmax(sharpness * scores, axis=1), size, batch_sd, most_weight=most)
 
     def fitted(known: np.ndarray) -> Cohort:
         found = model.fitted_cohort(marks, marking, training, start, known)
@@ -285,7 +313,7 @@ def _lines(
 
 
 def _on_scale(
-    own: np.ndarray, genes: Summaries, line: tuple[float, float] | None, by_ranks: bool
+    own: np.ndarray, genes: Summaries, line: tuple[Any, Any] | None, by_ranks: bool
 ) -> np.ndarray:
     if by_ranks:
         return own

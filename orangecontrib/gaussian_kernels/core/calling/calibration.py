@@ -74,6 +74,9 @@ def calibrated(read: Alignment, y: Any, name: str) -> tuple[list[Predictor], lis
         old,
         id=digest.hexdigest()[:16],
         edition=edition_of(names),
+        sizes=tuple(np.maximum(cohort.members.sum(axis=0).round(), 1).astype(int).tolist())
+        if old.signature
+        else old.sizes,
         treatment=alignment.conversion.treatment,
         landmarks=landmarks,
         held_out=replace(old.held_out, shrinkage=1.0),  # the batch's own means flatter no gene
@@ -106,6 +109,6 @@ def _log_odds(discriminant: model.Discriminant) -> float:
 def _moved(gene: Gene, old: Training, new: Summaries, scale: float) -> Gene:
     curves, means = gene.curves, summaries_of([gene], old).means[0]
     centres = new.means[0][curves.codes] + (curves.centres - means[curves.codes]) * scale
-    width = max(curves.width * scale, np.ptp(centres) * NARROWEST)
+    width = max(curves.width * scale, np.ptp(centres) * NARROWEST if len(centres) else 0)
     curves = replace(curves, width=float(width), centres=centres)
     return Gene(gene.name, gene.annotations, curves, new.table[0], gene.scores)

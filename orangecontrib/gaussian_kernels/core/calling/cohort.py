@@ -24,6 +24,7 @@ class Cohort:
     batch_sd: float  # of the platform's offsets
     mixing: float = 0.0  # how plainly the samples fall into several classes
     coherence: float = 0.0  # how far the markers move together, over what one class shows
+    most_weight: float = c.MOST_WEIGHT
     strength: float = 1.0  # class differences here, in SDs, over those in training
     # For each gene:
     centre: np.ndarray = field(default_factory=_none)
@@ -42,7 +43,12 @@ class Cohort:
     @property
     def weight(self) -> float:
         """The say of the cohort's reading, beside that of each sample alone."""
-        return c.MOST_WEIGHT * self.mixing**3 / (self.mixing**3 + c.HALF_WEIGHT**3)
+        return self.most_weight * self.mixing**3 / (self.mixing**3 + c.HALF_WEIGHT**3)
+
+    @property
+    def plainness(self) -> float:
+        """Near 1 only where the samples leave no doubt that they hold several classes."""
+        return (self.weight / self.most_weight) ** c.PLAIN
 
     def given(self, values: np.ndarray, members: np.ndarray, genes: Summaries) -> Self:
         """Each gene's centre, scale and hold for these memberships, pulled to the usual gene's."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -69,6 +69,23 @@ class Pool:
         return [say * contrasts @ inverse for say, contrasts in zip(says, centred, strict=True)]
 
 
+class Broader(NamedTuple):
+    label: np.ndarray  # "" for none
+    probability: np.ndarray  # the sum of its classes'; NaN for none
+
+    @classmethod
+    def of(
+        cls, parents: list[str], probabilities: np.ndarray, wanted: np.ndarray, least: float
+    ) -> "Broader":
+        """The likeliest class's parent, for the `wanted` rows in which it reaches `least`."""
+        names, codes = np.unique_inverse(np.array(parents))
+        summed, rows = probabilities @ np.eye(len(names))[codes], np.arange(len(wanted))
+        best = codes[probabilities.argmax(axis=1)]
+        several = (np.bincount(codes) > 1) & (names != "")
+        given = wanted & several[best] & (summed[rows, best] >= max(least, 0.5))
+        return cls(np.where(given, names[best], ""), np.where(given, summed[rows, best], np.nan))
+
+
 @dataclass(frozen=True, eq=False)
 class GroupCalls:
     """Arrays have an entry for each group."""
@@ -81,6 +98,7 @@ class GroupCalls:
     confidence: np.ndarray  # their mean probability of it: they share their errors, so no product
     reason: np.ndarray  # "" where called
     composition: np.ndarray  # x classes: the shares of its members' own calls, the withheld last
+    broader: Broader  # for a group that lies between classes
 
     @property
     def called(self) -> np.ndarray:
@@ -91,6 +109,7 @@ class GroupCalls:
         cls,
         names: Any,
         classes: list[Any],
+        parents: list[str],
         winners: np.ndarray,
         probabilities: np.ndarray,
         doubts: np.ndarray,
@@ -128,7 +147,16 @@ class GroupCalls:
         winner = np.where(heard > 0, labels[best], np.array(None))
         counts = np.zeros((n_groups, len(classes) + 1))
         np.add.at(counts, (member_of[known], np.where(doubts == Doubt.NONE, winners, -1)[known]), 1)
+        broader = Broader.of(parents, mean, ~clear & ~np.isnan(confidence), least)
         agreement = won[groups, best] / size
         return cls(
-            found, member_of, size, winner, agreement, confidence, reason, counts / size[:, None]
+            found,
+            member_of,
+            size,
+            winner,
+            agreement,
+            confidence,
+            reason,
+            counts / size[:, None],
+            broader,
         )

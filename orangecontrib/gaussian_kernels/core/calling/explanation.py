@@ -120,6 +120,8 @@ class Reading:
     @cached_property
     def apart(self) -> np.ndarray:
         """How far each value lies above the middle of the two classes."""
+        if self.reader.panel.training.is_template:  # only its weights know where that is
+            return self.leads * np.sign(self._means[0] - self._means[1])
         return np.nan_to_num(self.values - self._means.mean(axis=0))
 
     @cached_property
@@ -139,7 +141,10 @@ class Reading:
     def by_curves(self, gene: int) -> float:
         if np.isnan(self.values[gene]):
             return 0.0
-        heights = self.reader.panel.genes[gene].curves.log_heights(self.values[[gene]])[0]
+        curves = self.reader.panel.genes[gene].curves
+        if not curves.lengths[list(self.codes)].all():
+            return float(self.leads[gene])  # a signature's, with nothing to contradict
+        heights = curves.log_heights(self.values[[gene]])[0]
         return float(heights[self.codes[0]] - heights[self.codes[1]])
 
     def ground(self, gene: int) -> Ground:
@@ -159,7 +164,7 @@ class Reading:
 def checks(
     reader: Reader, readout: Readout, sample: int, limits: Limits
 ) -> dict[Doubt, bool | None]:
-    alignment, marks = reader.alignment, signs(readout, reader.unsure, limits)
+    alignment, marks = reader.alignment, signs(readout, reader, limits)
     passed = {doubt: not failed[sample] for doubt, failed in marks.items()}
     readable = all(passed[doubt] for doubt in passed if doubt > Doubt.FOREIGN)
     at_home = not readout.elsewhere[sample]

@@ -93,6 +93,8 @@ def alone(
     genes: Summaries, training: Training, batch_sd: float, cohort: Cohort | None = None
 ) -> Discriminant:
     """For samples of another platform, whose offsets have this SD and are otherwise unknown."""
+    if training.is_template:
+        return _by_template(genes, cohort)
     noise = np.hypot(genes.noise_elsewhere, genes.offsets(batch_sd))
     weights = weights_elsewhere(genes, genes.effects, noise)
     means = genes.level[:, None] + c.ATTENUATION * genes.effects
@@ -100,6 +102,40 @@ def alone(
     left = batch_sd * (1 - cohort.weight / c.MOST_WEIGHT if cohort else 1)
     features = slope_features(genes, weights, training, left)
     return replace(found, slopes=training.held_out.shrinkage * np.exp(features @ c.SLOPE))
+
+
+def _by_template(genes: Summaries, cohort: Cohort | None) -> Discriminant:
+    """A signature knows no gene's level, so each class gets the mean standardised value of its own
+    genes. Signatures tend to list bright genes, so part of their common level is taken off."""
+    sizes = np.abs(genes.means)
+    totals = np.maximum(sizes.sum(axis=0), 1e-12)
+    counts = totals**2 / np.maximum(np.sum(sizes**2, axis=0), 1e-300)
+    trust = counts / (counts + c.FEW_MARKERS)  # or a class of one gene would win by luck
+    weights = genes.means / totals * trust / trust.mean()
+    weights = weights - c.OWN_LEVEL * weights.mean(axis=0)
+    weights = c.LEVELS_SAY * (weights - weights.mean(axis=1, keepdims=True))
+    means = c.ATTENUATION * genes.effects
+    origin = cohort.anchored(means).mean(axis=1) if cohort else np.zeros(len(genes))
+    slope = np.exp(signature_features(weights) @ c.SIGNATURE_SLOPE)
+    slope *= np.interp(cohort.plainness if cohort else 0, (0, 1), c.SIGNATURE_TRUST)
+    slopes = np.full((genes.n_classes,) * 2, slope)
+    reach, covariance = np.full(len(genes), c.BEYOND + 1), genes.covariance(weights)
+    return Discriminant(
+        origin,
+        origin - reach,
+        origin + reach,
+        weights,
+        0 * weights,
+        means.T @ weights,
+        covariance,
+        slopes,
+    )
+
+
+def signature_features(weights: np.ndarray) -> np.ndarray:
+    """1, and the logs of the usual lead's variance and of the log odds against any one class."""
+    variance = np.sum(weights**2) / (weights.shape[1] - 1) + 1e-3
+    return np.log([np.e, variance, np.log(weights.shape[1])])
 
 
 def slope_features(
@@ -134,7 +170,7 @@ def together(genes: Summaries, training: Training, cohort: Cohort) -> Discrimina
 
 def weights_elsewhere(genes: Summaries, effects: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """They ignore any shift, tilt and bend along the profile, which platforms leave behind."""
-    count = min(len(genes) // c.GENES_PER_TREND, 3)
+    count = min(len(genes) // c.GENES_PER_TREND, len(np.unique(genes.level.round(6))), 3)
     trends = np.vander(genes.level - genes.level.mean(), count, increasing=True) / noise[:, None]
     nuisance = np.hstack([genes.axes / noise[:, None], 100 * np.linalg.qr(trends)[0]])
     return ridge_weights(effects, noise, nuisance, c.RIDGE_ELSEWHERE)
@@ -177,15 +213,18 @@ def fitted_cohort(
     single = alone(genes, training, cohort.batch_sd)
     plain = weights_elsewhere(genes, genes.effects, genes.noise_elsewhere)
     signs = _signs_of_classes(values, genes, plain, single, cohort.batch_sd)
-    mixing = float(np.prod((signs / c.MIXING_UNITS) ** c.MIXING_POWERS))
-    mixing = max(mixing, (signs[0] / c.COHERENT) ** 2)
     coherence = 1 + (signs[0] - 1) * np.sqrt(max(c.MANY_MARKERS / len(genes), 1))
+    if training.is_template:
+        mixing, sharpness = (
+            _template_mixing(signs[0], single.scores(values), len(genes)),
+            c.SIGNATURE_SHARPNESS,
+        )
+    else:
+        mixing = float(np.prod((signs / c.MIXING_UNITS) ** c.MIXING_POWERS))
+        mixing, sharpness = max(mixing, (signs[0] / c.COHERENT) ** 2), c.SHARPNESS
     cohort = replace(cohort, mixing=mixing, coherence=float(coherence))
     # Levels can mislead, so the plainer the classes, the more even is the mix to start from.
-    cohort, even = (
-        cohort.anchored_by(values, known),
-        (cohort.weight / c.MOST_WEIGHT) ** c.EVEN_START,
-    )
+    cohort, even = cohort.anchored_by(values, known), cohort.plainness
     members = (1 - even) * cohort.members + even / genes.n_classes
     for _ in range(c.ROUNDS):
         members[known >= 0] = np.eye(genes.n_classes)[known[known >= 0]]
@@ -194,7 +233,7 @@ def fitted_cohort(
         weights = weights_elsewhere(genes, held, genes.noise_elsewhere)
         cohort = cohort.measured_along(values, held, weights)
         scores = together(genes, training, cohort).scores(values)
-        members = softmax(c.SHARPNESS * scores, axis=1)
+        members = softmax(sharpness * scores, axis=1)
     return cohort
 
 
@@ -211,3 +250,12 @@ def _signs_of_classes(
     vague = batch_sd**2 * np.sum(single.weights**2) / genes.n_classes
     freedom = len(values) - 1
     return np.sqrt([correlated / freedom, spread_out * genes.n_classes / freedom, vague])
+
+
+def _template_mixing(correlated: float, scores: np.ndarray, n_genes: int) -> float:
+    """A signature does not say how its genes vary within a class. But samples of one class all
+    lean the same way, and those of several lie on all sides."""
+    coherence = max(1 + (correlated - 1) * (c.SIGNATURE_MARKERS / n_genes) ** 0.4, 0.1)
+    spread, lean = np.sqrt([scores.var(axis=0, ddof=1).mean(), np.mean(scores.mean(axis=0) ** 2)])
+    signs = np.array([coherence, spread, min(spread / (lean + 1e-9), 3)])
+    return float(np.prod((signs / c.SIGNATURE_UNITS) ** c.SIGNATURE_POWERS))

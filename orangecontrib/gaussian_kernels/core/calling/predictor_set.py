@@ -30,8 +30,9 @@ from .alignment import Align, aligned_to
 from .matching import matched
 from .reading import Reader
 from .result import Prediction
+from .signature import testable, with_own_curves
 from .values import Stated
-from .withholding import limits_of
+from .withholding import is_clear, limits_of
 
 
 class PredictorSet:
@@ -117,14 +118,23 @@ class PredictorSet:
         predictors = self.active if among is None else restricted(self.active, among)
         X, genes, annotations = without_controls(as_matrix(X, genes), genes, annotations)
         resolver = Resolver(gene_names(genes, X.shape[1]), annotations, mapping, corrections)
+        if election == "votes" and any(p.training.signature for p in predictors):
+            raise ValueError("A signature has no training curves to vote by. Weigh its genes.")
         with one_blas_thread():
-            shared = matched(predictors, Expression.of(X), resolver, stated.are_cycles)
+            shared = matched(
+                testable(predictors, resolver), Expression.of(X), resolver, stated.are_cycles
+            )
             readers = [Reader.of(aligned_to(one, align, stated, known)) for one in shared]
             share = (1 if election == "weighted" else 0.5) / len(readers)
             readouts = [
                 reader.readout(stage(progress, number * share, (number + 1) * share))
                 for number, reader in enumerate(readers)
             ]
+            for number, (reader, readout) in enumerate(zip(readers, readouts, strict=True)):
+                if reader.panel.training.is_template:
+                    readers[number] = with_own_curves(
+                        reader, readout, is_clear(readout, reader, limits)
+                    )
             rest = stage(progress, 0.5, 1)
             return Prediction.of(predictors, readers, readouts, election, limits, rest)
 

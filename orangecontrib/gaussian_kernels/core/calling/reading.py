@@ -61,6 +61,15 @@ class Reader:
     def unsure(self) -> bool:
         return self.alignment.conversion.unsure
 
+    @property
+    def is_blind(self) -> bool:
+        """A signature needs other genes or other samples to tell high from low."""
+        alignment = self.alignment
+        others = alignment.conversion.standard is not None or any(
+            p.cohorts for p in alignment.parts
+        )
+        return self.panel.training.is_template and not others
+
     def aligned(self, rows: np.ndarray) -> np.ndarray:
         """rows x the panel's genes."""
         on_panel = self.alignment.shared.on_panel

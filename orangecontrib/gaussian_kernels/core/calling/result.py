@@ -26,7 +26,7 @@ from ..threads import Progress, no_progress, stage
 from . import explanation, votes
 from .alignment import Alignment
 from .calibration import calibrated
-from .combining import GroupCalls, Pool
+from .combining import Broader, GroupCalls, Pool
 from .explanation import Ballot, ClassMap, Explanation, Reading
 from .reading import Reader, Readout
 from .verdict import Findings, expected_accuracy
@@ -67,14 +67,14 @@ class Prediction:
     ) -> Self:
         """Join the trainings, elect each sample's winner, and give its doubt."""
         found = {
-            id(predictor): (number, member)
+            predictor.name: (number, member)
             for number, reader in enumerate(readers)
             for member, predictor in enumerate(reader.panel.predictors)
         }
-        read = [p for p in predictors if id(p) in found]
-        places = [found[id(predictor)] for predictor in read]
+        places = [found[p.name] for p in predictors if p.name in found]
+        read = [readers[number].panel.predictors[member] for number, member in places]
         pairs = zip(readers, readouts, strict=True)
-        checked = np.column_stack([gravest(signs(out, r.unsure, limits)) for r, out in pairs])
+        checked = np.column_stack([gravest(signs(out, r, limits)) for r, out in pairs])
         pool = Pool([reader.panel.training for reader in readers], readouts, checked == Doubt.NONE)
         pooled = np.array([pool.columns[n][p.code] for (n, _), p in zip(places, read, strict=True)])
         columns, class_of = np.unique_inverse(pooled)
@@ -106,7 +106,7 @@ class Prediction:
         }
         return cls(
             read,
-            [p for p in predictors if id(p) not in found],
+            [p for p in predictors if p.name not in found],
             election,
             [pool.labels[column] for column in columns],
             class_of,
@@ -231,11 +231,52 @@ class Prediction:
     def by_group(self, names: Any) -> GroupCalls:
         """`names` has each sample's group."""
         winners, least = self.class_of[self.winning], self.limits.probability
-        return GroupCalls.of(names, self.classes, winners, self.probabilities, self.doubt, least)
+        return GroupCalls.of(
+            names, self.classes, self.parents, winners, self.probabilities, self.doubt, least
+        )
+
+    @cached_property
+    def parents(self) -> list[str]:
+        """For each of `classes`, the broader class that it belongs to, or ""."""
+        found = {
+            code: p.parent
+            for code, p in zip(self.class_of, self.predictors, strict=True)
+            if p.parent
+        }
+        return [found.get(code, "") for code in range(len(self.classes))]
+
+    @cached_property
+    def broader(self) -> Broader:
+        """For a sample that lies between classes, their parent if that is likely enough."""
+        between = self.doubt == Doubt.BETWEEN
+        return Broader.of(self.parents, self.probabilities, between, self.limits.probability)
+
+    def candidates(self) -> np.ndarray:
+        """samples x `classes`: marks the fewest that together reach the probability of a call."""
+        order = np.argsort(-self.probabilities, axis=1)
+        ranked = np.take_along_axis(self.probabilities, order, axis=1)
+        marks = np.zeros(order.shape, dtype=bool)
+        np.put_along_axis(
+            marks, order, ranked.cumsum(axis=1) - ranked < self.limits.probability, axis=1
+        )
+        # A sample between two classes may be either, however its odds lean.
+        marks[np.arange(len(order)), order[:, 0]] = True
+        marks[np.arange(len(order)), order[:, 1 % order.shape[1]]] |= self.doubt == Doubt.BETWEEN
+        marks[self.called] = np.eye(order.shape[1], dtype=bool)[
+            self.class_of[self.winning[self.called]]
+        ]
+        return marks & (self.doubt <= Doubt.BETWEEN)[:, None]
+
+    @property
+    def has_votes(self) -> bool:
+        """A signature has no training curves to vote by."""
+        return not any(predictor.training.signature for predictor in self.predictors)
 
     def count_votes(self, progress: Progress = no_progress) -> None:
         """The weighted election does not need the votes, so they are counted when first wanted."""
-        if not self._tally:
+        if not self._tally and not self.has_votes:
+            self._tally.append(np.zeros((2, *self.cast.shape)))
+        elif not self._tally:
             self._tally.append(_counted(self._readers, self._places, progress))
 
     @cached_property
@@ -245,7 +286,7 @@ class Prediction:
 
     @cached_property
     def shares(self) -> np.ndarray:
-        return self.own / np.maximum(self.cast, 1)
+        return self.own / np.maximum(self.cast, 1) if self.has_votes else self.own * np.nan
 
     def matches(self, predictor: int) -> list[Match]:
         reader, genes = self._place(predictor)

@@ -1,5 +1,6 @@
 """Put new values on a log scale that rises with expression, and even out the amounts of RNA."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -8,13 +9,14 @@ import numpy as np
 
 from .. import constants as c
 from ..data.expression import Expression
-from ..data.moments import profile_share, row_correlations, row_medians
+from ..data.moments import profile_share, row_correlations, row_medians, row_moments
 from ..data.reference_genes import Amounts
 from ..data.treatment import ABOVE_ANY_LOG, Kind, Treatment, has_size_of_ct, without_depth
 from ..genes.assays import amounts_of, named_reference, own_reference
+from ..threads import thread_map
 from .matching import Convert, SharedGenes
 
-_PROBED_ROWS = 100
+_PROBED_ROWS, _BAND = 100, 500
 _RAW = ("counts", "amounts", "intensities")
 
 
@@ -43,11 +45,14 @@ class Conversion:
     amounts: Amounts | None = None
     turned: bool = False  # for opposing the training's profile
     unsure: bool = False  # nothing shows which way the values run
+    standard: np.ndarray | None = None  # for a signature, samples x 2: their means and SDs
 
     def __call__(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         values = self.convert(values, rows)
         if self.amounts:
             return self.treatment.rescaled(values, self.amounts.factors[rows, None])
+        if self.standard is not None:
+            return (values - self.standard[rows, :1]) / self.standard[rows, 1:]
         return values
 
 
@@ -55,6 +60,14 @@ def conversion_of(shared: SharedGenes, stated: Stated) -> Conversion:
     """The training's own treatment if that puts the values on its scale, or else their kind's."""
     rows = shared.sampled[:: max(len(shared.sampled) // _PROBED_ROWS, 1)]
     candidates = _candidates(shared, stated, shared.read(rows))
+    if shared.training.signature:
+        conversion = _right_way_up(
+            candidates[-1], shared.read(rows, candidates[-1]), shared, stated
+        )
+        enough = shared.data.shape[1] >= c.ENOUGH_FOR_RANKS
+        return (
+            _standardised(conversion, shared) if enough else _normalised(conversion, shared, stated)
+        )
     for conversion in candidates:
         conversion = (
             _normalised(conversion, shared, stated) if _asked(shared, stated) else conversion
@@ -73,7 +86,7 @@ def _asked(shared: SharedGenes, stated: Stated) -> bool:
 
 def _candidates(shared: SharedGenes, stated: Stated, given: np.ndarray) -> list[Conversion]:
     """The last one is what the values' own kind needs."""
-    wanted = shared.training.treatment
+    wanted = Treatment() if shared.training.signature else shared.training.treatment
     if stated.had:
         return [_between_depths(stated.had, wanted)]
     own, known = Treatment.of(shared.data.X, stated.kind), given[np.isfinite(given)]
@@ -99,6 +112,7 @@ def _right_way_up(
     if not (undeclared or (trained_on_ct and conversion.treatment.kind == "ct")):
         return conversion
     correlation = np.clip(row_correlations(profile[None], genes.level)[0], -0.999, 0.999)
+    correlation *= not shared.training.signature  # which has no profile
     errors = abs(np.arctanh(correlation)) * np.sqrt(max(len(genes) - 3, 0))
     # Ratios have no bright and faint genes, so their agreement is an accident of the classes.
     profiles = genes.has_profile and profile_share(values) > c.LEAST_PROFILE_SHARE
@@ -143,6 +157,22 @@ def _normalised(conversion: Conversion, shared: SharedGenes, stated: Stated) -> 
     # What the reference genes show takes the place of the depth.
     conversion = Conversion() if stated.had else conversion
     return replace(conversion, treatment=Treatment(kind, reference=amounts.levels), amounts=amounts)
+
+
+def _standardised(conversion: Conversion, shared: SharedGenes) -> Conversion:
+    """By each sample's own mean and SD, over genes that are taken blindly."""
+    lots = [zlib.crc32(name.upper().encode(errors="replace")) for name in shared.resolver.names]
+    columns = np.sort(np.argsort(lots, kind="stable")[: c.BACKGROUND_GENES])
+    background, n_samples = shared.data.only_columns(columns), shared.data.shape[0]
+
+    def moments(rows: np.ndarray) -> np.ndarray:
+        return np.column_stack(row_moments(conversion(background.values(rows, slice(None)), rows)))
+
+    standard = np.vstack(
+        thread_map(moments, np.array_split(np.arange(n_samples), n_samples // _BAND + 1))
+    )
+    standard[standard[:, 1] == 0, 1] = 1
+    return replace(conversion, standard=standard)
 
 
 def _by_treatment(treatment: Treatment, shared: SharedGenes) -> Conversion:

@@ -3,9 +3,10 @@
 from enum import IntEnum
 
 import numpy as np
+from scipy.special import softmax
 
 from ..constants import STRICTNESS, Limits
-from .reading import Readout
+from .reading import Reader, Readout
 
 
 class Doubt(IntEnum):
@@ -48,8 +49,8 @@ def limits_of(strictness: str) -> Limits:
     return STRICTNESS[strictness]
 
 
-def signs(readout: Readout, unsure: bool, limits: Limits) -> dict[Doubt, np.ndarray]:
-    """Marks the samples that fail each check of one training. `unsure`: of the direction."""
+def signs(readout: Readout, reader: Reader, limits: Limits) -> dict[Doubt, np.ndarray]:
+    """Marks the samples that fail each check of one training."""
     faint = (readout.resemblance < limits.resemblance) | (readout.similarity < limits.similarity)
     return {
         Doubt.BETWEEN: faint,
@@ -59,14 +60,20 @@ def signs(readout: Readout, unsure: bool, limits: Limits) -> dict[Doubt, np.ndar
         Doubt.FOREIGN: readout.foreign,
         Doubt.OFF_SCALE: readout.off_scale,
         Doubt.FAILED: readout.failed | readout.flat,
-        Doubt.TOO_FEW: readout.cast.sum(axis=1) == 0,
-        Doubt.MAY_BE_CT: ~readout.flat & unsure,
+        Doubt.TOO_FEW: (readout.cast.sum(axis=1) == 0) | reader.is_blind,
+        Doubt.MAY_BE_CT: ~readout.flat & reader.unsure,
         Doubt.NO_REFERENCE: readout.without_reference,
     }
 
 
 def gravest(signs: dict[Doubt, np.ndarray]) -> np.ndarray:
     return np.max([np.where(sign, doubt, Doubt.NONE) for doubt, sign in signs.items()], axis=0)
+
+
+def is_clear(readout: Readout, reader: Reader, limits: Limits) -> np.ndarray:
+    """Marks the samples that one training by itself would call."""
+    likely = softmax(readout.log_odds, axis=1).max(axis=1) >= limits.probability
+    return likely & (gravest(signs(readout, reader, limits)) == Doubt.NONE)
 
 
 def _two_way(log_odds: np.ndarray) -> np.ndarray:

@@ -83,6 +83,7 @@ def _predictor(
         item["election"],
         validation or None,
         get(item, "published", bool),
+        get(item, "parent", str),
     )
 
 
@@ -113,6 +114,7 @@ def _training(item: Any) -> tuple[Training, list[Gene]]:
         tuple(map(_fingerprints, get(item, "fingerprints", list))),
         None if item["samples"] is None else _samples(item["samples"], len(labels)),
         None if item["calibration"] is None else _calibration(item["calibration"]),
+        get(item, "signature", bool),
     )
     return training, _genes(item, training)
 
@@ -165,7 +167,7 @@ def _genes(owner: Any, training: Training) -> list[Gene]:
         )
     columns = (
         annotations(item, len(names)),
-        _curves(item, len(names), n_classes),
+        _curves(item, len(names), n_classes, training.signature),
         numbers(item, "summaries", len(names), training.landmarks.summaries.table.shape[1]),
         numbers(item, "scores", len(names), n_classes) / SCORE_STEPS,
         values,
@@ -177,15 +179,15 @@ def _genes(owner: Any, training: Training) -> list[Gene]:
     return [Gene(*fields) for fields in zip(names, *columns, strict=True)]
 
 
-def _curves(item: Any, n_genes: int, n_classes: int) -> list[Curves]:
+def _curves(item: Any, n_genes: int, n_classes: int, gaps: bool) -> list[Curves]:
     lengths, widths = counts(item, "lengths", n_genes, n_classes), numbers(item, "widths", n_genes)
     centres = numbers(item, "centres", lengths.sum())
     single = item["counts"] is None
     weights = np.ones(len(centres), dtype=int) if single else counts(item, "counts", len(centres))
-    require(np.all(lengths > 0) and np.all(weights > 0), "counts")
+    require((gaps or np.all(lengths > 0)) and np.all(weights > 0), "counts")
     edges = np.cumsum(lengths.sum(axis=1))[:-1]
     columns = np.split(centres, edges), np.split(weights, edges), lengths
     merged = counts(item, "merged", n_genes).astype(bool).tolist()
     curves = [Curves(*fields) for fields in zip(widths.tolist(), *columns, merged, strict=True)]
-    require(all(1 / LARGEST < c.width > np.ptp(c.centres) / 101 for c in curves), "widths")
+    require(all(1 / LARGEST < c.width > (c.ends[1] - c.ends[0]) / 101 for c in curves), "widths")
     return curves

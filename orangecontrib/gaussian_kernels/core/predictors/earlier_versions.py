@@ -31,6 +31,7 @@ def from_version_2(document: dict[str, Any]) -> dict[str, Any]:
                 "ridge": HeldOut.ridge,
             },
             "landmarks": item["landmarks"] | {"quality": item["landmarks"]["placing"]},
+            "signature": False,
             "fingerprints": [item["signatures"]],
         }
         for item in get(document, "trainings", list)
@@ -39,7 +40,9 @@ def from_version_2(document: dict[str, Any]) -> dict[str, Any]:
         "outdated": True,
         "threshold": None,
     }
-    predictors = [item | {"published": False} for item in get(document, "predictors", list)]
+    predictors = [
+        item | {"published": False, "parent": ""} for item in get(document, "predictors", list)
+    ]
     return document | {"validation": validation, "trainings": trainings, "predictors": predictors}
 
 

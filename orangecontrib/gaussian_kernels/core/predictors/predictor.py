@@ -82,6 +82,7 @@ class Predictor:
     election: Election = DEFAULT_ELECTION
     validation: Validation | None = None
     published: bool = False  # its genes come from a list, and not from these samples
+    parent: str = ""  # the broader class that its own belongs to
 
     @property
     def label(self) -> Label:

@@ -79,6 +79,12 @@ class Training:
     fingerprints: tuple[Fingerprints, ...]  # of its first samples, and of each later batch
     samples: Samples | None = None
     calibration: Calibration | None = None
+    signature: bool = False  # it had no samples, only a published list or centroids
+
+    @property
+    def is_template(self) -> bool:
+        """Its class means say only which genes are high and low in each class."""
+        return self.signature and not self.calibration
 
     @property
     def key(self) -> tuple[str, str]:
@@ -100,7 +106,7 @@ class Training:
         return {landmarks.genes[gene]: landmarks.annotations[gene] for gene in chosen}
 
     def unreliable(self, code: int) -> bool:
-        return self.sizes[code] < RELIABLE_CLASS_SIZE
+        return self.sizes[code] < RELIABLE_CLASS_SIZE and not self.signature
 
 
 def steadiest(

@@ -105,6 +105,7 @@ def _predictor(
         "enabled": predictor.enabled,
         "hand_picked": predictor.hand_picked,
         "published": predictor.published,
+        "parent": predictor.parent,
         "election": predictor.election,
         "genes": [places[gene.key] for gene in predictor.genes],
     }
@@ -124,6 +125,7 @@ def _training(training: Training, genes: Sequence[Gene]) -> dict[str, Any]:
         "treatment": asdict(training.treatment),
         "held_out": asdict(training.held_out),
         "calibration": training.calibration and asdict(training.calibration),
+        "signature": training.signature,
         "usual_spread": landmarks.summaries.usual,
         "genes": _genes(genes),
         "landmarks": {
@@ -160,5 +162,5 @@ def _genes(genes: Sequence[Gene]) -> dict[str, Any]:
         "merged": packed([one.merged for one in curves]),
         "lengths": packed([one.lengths for one in curves]),
         "centres": packed(np.concatenate([one.centres for one in curves])),
-        "counts": None if counts.max() == 1 else packed(counts),
+        "counts": None if counts.max(initial=1) == 1 else packed(counts),
     }

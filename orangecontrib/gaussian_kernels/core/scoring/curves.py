@@ -14,6 +14,7 @@ from .widths import Width
 EXACT_CENTRES = 500
 _MERGED_PER_WIDTH = 6
 LOOKUPS_PER_WIDTH = 32
+_NO_CURVE = -1e30  # as a log height
 _PAIRS = 100_000  # of points and centres at a time
 
 
@@ -24,7 +25,7 @@ class Curves:
     width: float
     centres: np.ndarray  # class after class
     counts: np.ndarray  # training values at each centre
-    lengths: np.ndarray  # centres of each class, one at least
+    lengths: np.ndarray  # centres of each class; only a signature lacks some
     merged: bool = False
 
     @cached_property
@@ -34,7 +35,11 @@ class Curves:
 
     @cached_property
     def ends(self) -> tuple[float, float]:
-        return self.centres.min(), self.centres.max()
+        return (self.centres.min(), self.centres.max()) if len(self.centres) else (0.0, 0.0)
+
+    @classmethod
+    def none(cls, n_classes: int) -> "Curves":
+        return cls(1.0, np.zeros(0), np.zeros(0, dtype=int), np.zeros(n_classes, dtype=int))
 
     def of_classes(self, codes: list[int]) -> "Curves":
         kept = np.isin(self.codes, codes)
@@ -44,6 +49,14 @@ class Curves:
 
     def log_heights(self, values: np.ndarray, widening: float = 0.0) -> np.ndarray:
         """values x classes. `widening` is the SD of an unknown shift of the values."""
+        if not self.lengths.all():
+            heights, drawn = (
+                np.full((len(values), len(self.lengths)), _NO_CURVE),
+                np.flatnonzero(self.lengths),
+            )
+            if len(drawn):
+                heights[:, drawn] = self.of_classes(drawn.tolist()).log_heights(values, widening)
+            return heights
         width = np.hypot(self.width, widening)
         unit, origin = width * np.sqrt(2), self.centres[0]
         # Beyond the clip, float64 could no longer tell which centre is the nearest.

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..data.classes import Classes, Label, respelled
+from ..data.classes import Classes, Label, is_known, respelled
 from ..data.covariates import Covariates
 from ..data.expression import Expression, as_matrix
 from ..data.groups import Groups
@@ -31,6 +31,7 @@ class Notes:
     class_name: str = "Class"
     colors: Mapping[Label, str] = field(default_factory=dict)
     samples: Mapping[str, Any] = field(default_factory=dict)  # the first holds names
+    parents: Any = None  # each sample's broader class
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +127,26 @@ class Study:
         # Already logged: the smallest value is then that of a single read.
         values = self.data.values(slice(None), spread_rows(self.data.shape[1], _GENES_FOR_DEPTH))
         return 1 / np.expm1(np.log(2) * np.where(values > 0, values, 100).min(axis=1))
+
+    @cached_property
+    def parents(self) -> list[str]:
+        """Each class's broader class, or ""."""
+        if self.notes.parents is None or self.passing:
+            return [""] * len(self.classes.labels)
+        cells, found = np.asarray(self.notes.parents), []
+        if cells.shape != self.data.shape[:1]:
+            raise ValueError(
+                f"There are {self.data.shape[0]} samples but {cells.size} broader classes."
+            )
+        for label, span in zip(self.classes.labels, self.classes.spans, strict=True):
+            own = cells[self.classes.rows[span]]
+            names = sorted(set(map(str, own[is_known(own)])))
+            if len(names) > 1:
+                raise ValueError(
+                    f"'{label}' lies in several broader classes: {names[0]} and {names[1]}."
+                )
+            found.append(names[0] if names else "")
+        return found
 
     def controlled_for_depth(self, others: Mapping[str, Any]) -> "Study":
         if (depths := self.depths) is None:

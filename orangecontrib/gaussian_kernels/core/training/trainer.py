@@ -54,11 +54,12 @@ def train(
     only_high: bool = False,
     allowed: Collection[str] | None = None,
     samples: Mapping[str, Any] | None = None,
+    parents: Any = None,
 ) -> PredictorSet:
     """One predictor a class from X (samples x genes), its labels and its gene names.
 
     `samples` has annotations by their titles, with names first. A `StudyWarning` tells of each
-    thing that the check of the study finds.
+    thing that the check of the study finds. `parents` has each sample's broader class.
     """
     recipe = Recipe(genes_per_class, diverse, only_high, allowed)
     study = Study.of(
@@ -70,7 +71,7 @@ def train(
         covariates=covariates,
         studies=studies,
         groups=groups,
-        notes=Notes(samples=samples or {}),
+        notes=Notes(samples=samples or {}, parents=parents),
     )
     trainer = Trainer.of(score(study, Width(width, scale)), allowed=allowed)
     warn_of(trainer.findings, study)
@@ -122,6 +123,7 @@ class Trainer:
                 self.training,
                 hand_picked=label in given,
                 election=election,
+                parent=self.scores.study.parents[code],
             )
             for code, (label, panel) in enumerate(zip(self.training.labels, panels, strict=True))
             if len(panel)
@@ -135,7 +137,14 @@ class Trainer:
             raise ValueError(f"A predictor needs 1 to {MAX_GENES_PER_CLASS:,} genes.")
         made = tuple(self._genes(self._columns(list(dict.fromkeys(genes)))))
         code = self.training.labels.index(label)
-        return Predictor(name, code, made, self.training, hand_picked=True)
+        return Predictor(
+            name,
+            code,
+            made,
+            self.training,
+            hand_picked=True,
+            parent=self.scores.study.parents[code],
+        )
 
     def signature(self, genes: Mapping[Label, Sequence[str]]) -> tuple[PredictorSet, list[str]]:
         """A hand-picked predictor for each class's list, and the names that could not be used."""

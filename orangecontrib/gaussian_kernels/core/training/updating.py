@@ -54,6 +54,11 @@ def update(
     """
     if len({predictor.training.key for predictor in predictors.active}) > 1:
         raise ValueError("These predictors come from several trainings. Update one at a time.")
+    if any(predictor.training.signature for predictor in predictors.active):
+        raise ValueError(
+            "A signature has no training to add to. Calibrate it in Prediction, or link it and "
+            "the samples to Gaussian Kernels."
+        )
     before = predictors.predict(X, genes, **options)
     read = before.alignments[0]
     codes = class_codes(y, read.shared.training, len(before.winning))

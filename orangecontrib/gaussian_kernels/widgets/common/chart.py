@@ -1,7 +1,6 @@
 """The one chart of class curves, for one gene or several side by side."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from html import escape
 from typing import Any
 
@@ -201,5 +200,5 @@ class CurveChart(GraphicsView):
         drawing = drawing_of(predictor, gene, line=line, named=named)
         sheet = Sheet.of(predictor.training, [drawing])
         if pair:
-            sheet = replace(sheet.of_classes(sorted(named)), note="The pink line is this sample.")
+            sheet = sheet.of_classes(sorted(named))
         self.show_curves(sheet)

@@ -14,6 +14,9 @@ from ...text.phrases import shorten
 from .colors import filled
 
 MOST_CHARTS = 12
+_OWN_CALLS = "These curves are drawn from this table's own calls."
+_CALIBRATED = "These curves are drawn from the calls in the calibrating batch."
+_NO_CURVES = "A signature has no curves, until it has called several samples."
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,14 +125,21 @@ class Sheet:
     colors: Sequence[str] = ()
     units: str = ""
     note: str = ""
+    source: str = ""  # of curves that are not a training's
 
     @classmethod
     def of(cls, training: Training, drawings: Sequence[Drawing], note: str = "") -> "Sheet":
         colors = filled(training.colors)
+        if training.signature:
+            drawings = [one for one in drawings if len(one.curves.centres)]
+            own = _CALIBRATED if training.calibration else _OWN_CALLS if drawings else _NO_CURVES
+            return cls(drawings, training.labels, colors, "Standardised expression", own, own)
         return cls(drawings, training.labels, colors, units(training.treatment), note)
 
     def of_classes(self, codes: list[int]) -> "Sheet":
         """For one drawing with a line. The class that is tallest there is shaded."""
+        if not self.drawings or not self.drawings[0].curves.lengths[codes].any():
+            return replace(self, drawings=[], labels=[], note=_NO_CURVES)
         (drawing,) = self.drawings
         curves, kept = (
             drawing.curves.of_classes(codes),
@@ -143,5 +153,9 @@ class Sheet:
         tallest = int(curves.log_heights(np.array([drawing.line])).argmax())
         drawing = replace(drawing, curves=curves, ticks=ticks, scored=tallest, named=())
         return Sheet(
-            [drawing], [self.labels[c] for c in codes], [self.colors[c] for c in codes], self.units
+            [drawing],
+            [self.labels[c] for c in codes],
+            [self.colors[c] for c in codes],
+            self.units,
+            self.source or "The pink line is this sample.",
         )

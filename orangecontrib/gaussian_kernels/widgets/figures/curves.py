@@ -41,7 +41,8 @@ def draw_curves(axes: Axes, drawing: Drawing, colors: Sequence[str]) -> None:
 
 
 def curves_figure(shown: Sheet) -> Figure:
-    count = len(shown.drawings)
+    if not (count := len(shown.drawings)):
+        raise ValueError(shown.note)
     longest = max(len(line) for one in shown.drawings for line in one.title.splitlines())
     across = min(count, _ACROSS if longest <= 24 else 3 if longest <= 32 else 2)
     down = -(-count // across)

@@ -15,7 +15,7 @@ from ...text import findings
 from ...text.about import SOFTWARE
 from ...text.phrases import abridged, brief, counted, factor, listed, probability, shorten, wrapped
 from ..common.colors import GREEN, RED
-from ..common.drawings import drawing_of
+from ..common.drawings import Sheet, drawing_of
 from ..prediction.calls import Calls
 from ..prediction.why import Bar, bars_of
 from ..prediction.wording import expectation, grounds, share
@@ -122,6 +122,13 @@ def patient_page(calls: Calls, sample: int) -> Figure:
                 f"{share(result.ballots(sample)[index], result.predictors[index])}."
             )
         page.text(f"{sure} Runner-up: {result.rival(sample)}.", 9.5)
+    elif broader := result.broader.label[sample]:
+        page.text(f"Call: {broader}", 15, most=4, weight="bold")
+        page.text(
+            f"Probability {probability(result.broader.probability[sample])}. Within that, it "
+            f"is {result.reason[sample]}.",
+            9.5,
+        )
     else:
         page.text(f"No call: {result.reason[sample]}", 15, weight="bold")
         page.text(grounds(result, sample), 9.5)
@@ -144,6 +151,14 @@ def _add_genes(page: _Page, calls: Calls, sample: int) -> None:
     if result.election == "weighted":
         page.bars(bars_of(why), *brief((why.winner, why.rival), 26))
         page.text("Each line multiplies the odds of its class by the number beside it.", 7.5)
+    if not (
+        genes := [
+            one
+            for one in genes
+            if one.predictor.genes[one.gene].curves.lengths[list(one.classes)].all()
+        ]
+    ):
+        return
     page.charts(genes[:_GENES])
     training = genes[0].predictor.training
     keys = [Line2D([], [], color="black", linestyle="--", label="This sample")]
@@ -156,7 +171,8 @@ def _add_genes(page: _Page, calls: Calls, sample: int) -> None:
     at = _MARGIN / _WIDTH, 1 - page.top / _HEIGHT
     page.figure.legend(handles=keys, loc="upper left", bbox_to_anchor=at, ncols=2, borderpad=0)
     page.top += 0.4
-    page.text(f"{findings.units(training.treatment)}. Ticks are training samples.", 7.5)
+    shown = Sheet.of(training, [drawing_of(genes[0].predictor, genes[0].gene)])
+    page.text(f"{shown.units}. {shown.source or 'Ticks are training samples.'}", 7.5)
 
 
 def _add_checks(page: _Page, calls: Calls, sample: int) -> None:
@@ -182,7 +198,10 @@ def _add_predictor(page: _Page, calls: Calls) -> None:
     page.field(
         "Trained on",
         "; ".join(
-            f"{t.name or 'unnamed data'} ({counted(sum(t.sizes), 'sample')})" for t in trainings
+            f"Nothing. {findings.signature_sentence(t)}"
+            if t.signature
+            else f"{t.name or 'unnamed data'} ({counted(sum(t.sizes), 'sample')})"
+            for t in trainings
         ),
     )
     if batches:

@@ -12,6 +12,7 @@ from ...core.predictors.choosing import MAX_GENES_PER_CLASS
 from ...tables.reading import (
     DEPTH,
     annotation_variables,
+    broader_columns,
     class_colors,
     covariate_names,
     treatment_of,
@@ -46,14 +47,19 @@ class KernelControls:
         self.pair_button = button(
             "Pair Classes…", self._ask_pairs, "Join classes that are the same"
         )
+        self.parents = Choice(widget, "parents", {}, widget.on_design)
+        self.parents.setToolTip(
+            "A sample between two classes of one broader class is called as that"
+        )
         rows = [
             ("", self.class_variable),
             ("", self.classes),
             ("", self.pair_button),
+            ("Broader:", self.parents),
             ("Studies:", widget.study_choice),
             ("Patients:", widget.group_choice),
         ]
-        form(widget.controlArea, "Samples", rows)
+        self._samples = form(widget.controlArea, "Samples", rows).layout()
         self.covariates = CheckList(most_rows=3)
         self.covariates.setToolTip("Genes are scored again without the effects of what you tick")
         self.covariates.toggled.connect(lambda name, on: self._toggle("covariates", name, on))
@@ -153,6 +159,11 @@ class KernelControls:
                 [swatch(colors[value]) for value in sizes],
                 {value for value, size in sizes.items() if size < MIN_CLASS_SIZE},
             )
+        columns = broader_columns(data, target) if data is not None and target else []
+        self.parents.offer({"": "No broader classes"} | {name: name for name in columns})
+        self.parents.setCurrentIndex(max(self.parents.currentIndex(), 0))
+        for part in (self.parents, self._samples.labelForField(self.parents)):
+            part.setVisible(bool(columns))
         several = len(widget.tables) > 1 or widget.sample_settings()["studies"]
         self.pair_button.setVisible(target is not None and bool(several or widget.same_classes))
         others = {name: name for name in covariate_names(data, target)} if data is not None else {}

@@ -7,14 +7,16 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from Orange.widgets.utils.concurrent import TaskState
 
 from ...core import Predictor, PredictorSet, Scores, Study, Trainer, Width, score
+from ...core.data.classes import Label, class_key
 from ...core.genes.spelling import ENTREZ
 from ...core.scoring.areas import PATTERNS
 from ...core.scoring.chance import Chance, chance
 from ...core.threads import stage
+from ...files import signatures
 from ...learner import GaussianKernelsLearner
 from ...tables import gene_ids
 from ...tables.reading import TREATED, study_of
-from ...tables.signature import signature_of
+from ...text.phrases import listed
 from ..common.side_task import progress_of
 from ..common.training_input import one_table
 from .gene_list import GeneTexts
@@ -67,7 +69,7 @@ def compute(
     state.set_partial_result(work)
     asked = list(settings.allowed or ())
     if signature is not None:
-        lists, unknown = signature_of(signature, study)
+        lists, unknown = _gene_lists(signature, study)
         lists = {
             label: [meanings.get(name, name) for name in names] for label, names in lists.items()
         }
@@ -78,6 +80,24 @@ def compute(
     pairs = zip(asked, study.genes.resolver.match(asked) if asked else [], strict=True)
     work = replace(work, ambiguous={name: m.ambiguous for name, m in pairs if m.ambiguous})
     return replace(work, automatic=trainer.automatic(recipe, settings.election))
+
+
+def _gene_lists(signature: Table, study: Study) -> tuple[dict[Label, list[str]], list[str]]:
+    """Each class's genes, and the signature's classes that the study lacks."""
+    template, labels = (
+        signatures.of_table(signature).template,
+        {class_key(x): x for x in study.classes.labels},
+    )
+    lists: dict[Label, list[str]] = {}
+    for written, genes in template.items():
+        if class_key(written) in labels:
+            lists.setdefault(labels[class_key(written)], []).extend(genes)
+    if lists:
+        return lists, [written for written in template if class_key(written) not in labels]
+    first, *others = template.values()
+    if not others or any(genes.keys() != first.keys() for genes in others):
+        raise ValueError(f"The signature names none of the classes {listed(study.classes.labels)}.")
+    return {label: list(first) for label in study.classes.labels}, []  # directions or weights
 
 
 def shuffle(scores: Scores, state: TaskState) -> Chance:

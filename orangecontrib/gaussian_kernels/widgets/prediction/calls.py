@@ -16,7 +16,7 @@ from ...core.validation.diagnostics import WITHHELD, Diagnostics
 from ...tables import gene_ids
 from ...tables.reading import free_names, sample_annotations, sample_names, texts
 from ...text.findings import threshold_sentence
-from ..common.colors import color_of
+from ..common.colors import GREY, color_of
 from ..common.evaluation import evaluation_results
 from ..validation.figures import Tested
 
@@ -57,6 +57,9 @@ class Calls:
             WRONG,
         )
         self.verdict_order = np.unique_inverse(self.verdict).inverse_indices
+        broader = result.broader
+        self.has_call = result.called | (broader.label != "")
+        self.probability = np.where(broader.label != "", broader.probability, result.confidence)
         self.judged = np.flatnonzero(np.isin(self.verdict, (RIGHT, WRONG, OTHER)))
         self.is_elsewhere = any(one.is_elsewhere for one in result.findings)
         self.class_map = result.class_map()
@@ -70,18 +73,40 @@ class Calls:
             return None, str(error)
         return PredictorSet(predictors), " ".join(notes)
 
-    def _class_variable(self, name: str) -> DiscreteVariable:
-        variable = DiscreteVariable(name, self.classes)
-        variable.colors = np.array([tuple(bytes.fromhex(self.colors[c][1:])) for c in self.classes])
+    @cached_property
+    def call_values(self) -> list[str]:
+        """The classes, then the broader ones."""
+        return list(dict.fromkeys([*self.classes, *filter(None, self.result.parents)]))
+
+    def _class_variable(self, name: str, broader: bool = False) -> DiscreteVariable:
+        variable = DiscreteVariable(name, self.call_values if broader else self.classes)
+        colors = (self.colors.get(value, GREY) for value in variable.values)
+        variable.colors = np.array([tuple(bytes.fromhex(color[1:])) for color in colors])
         return variable
+
+    def _call_codes(self, labels: np.ndarray) -> np.ndarray:
+        """Among `call_values`, with NaN for ""."""
+        found, places = np.unique_inverse(labels)
+        return np.array([self.call_values.index(x) if x else np.nan for x in found.tolist()])[
+            places
+        ]
+
+    def _could_be(self) -> np.ndarray:
+        sets, places = np.unique(
+            np.packbits(self.result.candidates(), axis=1), axis=0, return_inverse=True
+        )
+        marks = np.unpackbits(sets, axis=1, count=len(self.classes)).astype(bool)
+        return np.array([" or ".join(np.array(self.classes)[own]) for own in marks], object)[
+            places.ravel()
+        ]
 
     @cached_property
     def group_codes(self) -> np.ndarray:
-        """Each group's call among `classes`, or NaN."""
-        assert self.groups
-        pairs = zip(self.groups.winner, self.groups.called, strict=True)
-        return np.array(
-            [self.classes.index(str(winner)) if called else np.nan for winner, called in pairs]
+        """Each group's call among `call_values`, or NaN."""
+        groups = self.groups
+        assert groups
+        return self._call_codes(
+            np.where(groups.called, groups.winner.astype(str), groups.broader.label)
         )
 
     @cached_property
@@ -93,15 +118,17 @@ class Calls:
         titles += [f"Score ({label})" for label in self.classes]
         titles += [f"Share ({predictor.name})" for predictor in result.predictors]
         taken = [v.name for v in (*domain.variables, *domain.metas)] + self._gene_names
-        *titles, group = free_names(taken, [*titles, "Group call"])
+        *titles, group, could_be = free_names(taken, [*titles, "Group call", "Could be"])
         call, status, reason, winner, share, second, seen, *numeric = titles
         shares = result.shares[np.arange(len(self.data)), result.winning]
         winners, seconds = (
             np.where(c < 0, np.nan, c) for c in (self.winner_codes, self.second_codes)
         )
         columns = {
-            self._class_variable(call): np.where(result.called, winners, np.nan),
-            DiscreteVariable(status, ("called", "withheld")): 1.0 - result.called,
+            self._class_variable(call, True): self._call_codes(
+                np.where(result.called, self.winners, result.broader.label)
+            ),
+            DiscreteVariable(status, ("called", "withheld")): 1.0 - self.has_call,
             StringVariable(reason): result.reason,
             self._class_variable(winner): winners,
             ContinuousVariable(share, 3): np.where(result.winning < 0, np.nan, shares),
@@ -109,14 +136,15 @@ class Calls:
             DiscreteVariable(seen, ("no", "yes")): 1.0 * result.is_training,
         }
         numbers = [
-            result.confidence,
+            self.probability,
             *np.where(np.isnan(result.confidence), np.nan, result.probabilities.T),
             *result.scores.T,
             *np.where(result.cast > 0, result.shares, np.nan).T,
         ]
         columns |= {ContinuousVariable(n, 3): c for n, c in zip(numeric, numbers, strict=True)}
+        columns[StringVariable(could_be)] = self._could_be()
         if self.groups:
-            columns[self._class_variable(group)] = np.r_[self.group_codes, np.nan][
+            columns[self._class_variable(group, True)] = np.r_[self.group_codes, np.nan][
                 self.groups.member_of
             ]
         return list(columns), list(columns.values())
@@ -187,6 +215,8 @@ class Calls:
         for index, predictor in enumerate(result.predictors):
             own, values = result.label_columns(index), aligned[index]
             heights, votes = ballots(predictor.genes, values)
+            if predictor.training.signature:
+                heights, votes = heights * np.nan, np.full_like(votes, NO_CLASS)
             votes = votes.ravel()
             numbers = np.full((len(titles), len(votes), len(classes)), np.nan)
             numbers[0][:, own] = heights.reshape(len(votes), -1)

@@ -12,6 +12,7 @@ from .calls import Calls
 
 def group_columns(calls: Calls, groups: GroupCalls) -> list[Column]:
     called, labels = groups.called, [*calls.classes, "no call"]
+    broader = groups.broader.label
     colors = [*(calls.colors[label] for label in calls.classes), GREY]
 
     def composition(group: int) -> str:
@@ -28,16 +29,22 @@ def group_columns(calls: Calls, groups: GroupCalls) -> list[Column]:
         Column("Samples", lambda g: f"{groups.size[g]:,}", keys=lambda: groups.size, numeric=True),
         Column(
             "Call",
-            lambda g: str(groups.winner[g]) if called[g] else f"no call: {groups.reason[g]}",
+            lambda g: (
+                str(groups.winner[g])
+                if called[g]
+                else f"{broader[g]} ({groups.reason[g]})"
+                if broader[g]
+                else f"no call: {groups.reason[g]}"
+            ),
             icon=lambda g: swatch(calls.colors[str(groups.winner[g])]) if called[g] else None,
-            color=lambda g: None if called[g] else GREY,
+            color=lambda g: None if called[g] or broader[g] else GREY,
             bold=lambda g: bool(called[g]),
         ),
         Column(
             "Probability",
-            lambda g: probability(groups.confidence[g]) if called[g] else "",
+            lambda g: probability(_confidence(groups)[g]) if called[g] or broader[g] else "",
             "The mean of its samples' probabilities for that class",
-            lambda: groups.confidence,
+            lambda: _confidence(groups),
             numeric=True,
         ),
         Column(
@@ -50,6 +57,10 @@ def group_columns(calls: Calls, groups: GroupCalls) -> list[Column]:
     ]
 
 
+def _confidence(groups: GroupCalls) -> np.ndarray:
+    return np.where(groups.broader.label != "", groups.broader.probability, groups.confidence)
+
+
 def group_table(calls: Calls, groups: GroupCalls) -> Table:
     shares = [f"Share ({label})" for label in calls.classes]
     numbers = map(
@@ -57,14 +68,14 @@ def group_table(calls: Calls, groups: GroupCalls) -> Table:
     )
     columns = (
         calls.group_codes,
-        groups.confidence,
+        _confidence(groups),
         groups.agreement,
         groups.size,
         groups.composition,
     )
     table = Table.from_numpy(
         Domain(
-            [DiscreteVariable("Call", calls.classes), *numbers],
+            [DiscreteVariable("Call", calls.call_values), *numbers],
             metas=[StringVariable("Group"), StringVariable("Reason")],
         ),
         np.column_stack(columns),

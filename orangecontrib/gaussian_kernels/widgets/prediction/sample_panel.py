@@ -61,8 +61,9 @@ class SamplePanels(QWidget):
     def _show_sample(self) -> None:
         calls = self.calls if len(self.samples) else None
         weighted = calls is None or calls.result.election == "weighted"
-        view = self.why if weighted and not self.votes_button.isChecked() else self.votes
-        self.votes_button.setVisible(weighted and calls is not None)
+        voted = calls is not None and calls.result.has_votes
+        view = self.votes if not weighted or (voted and self.votes_button.isChecked()) else self.why
+        self.votes_button.setVisible(weighted and voted)
         self.views.setCurrentWidget(view)
         for one in (self.why, self.votes):
             one.show_sample(calls if one is view else None, self.sample if calls else 0)

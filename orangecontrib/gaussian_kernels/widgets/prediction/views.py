@@ -41,6 +41,8 @@ def call_columns(calls: Calls) -> list[Column]:
         winner, reason = calls.winners[sample], result.reason[sample]
         if result.doubt[sample] == Doubt.BETWEEN:
             reason = REASONS[Doubt.BETWEEN].format(short[winner], short[str(result.rival(sample))])
+        if broader := result.broader.label[sample]:
+            return f"{broader} ({reason})"
         return long[winner] if result.called[sample] else f"no call: {reason}"
 
     def known(sample: int) -> str:
@@ -79,7 +81,7 @@ def call_columns(calls: Calls) -> list[Column]:
             stretch=weighted,
             widest=60,
             icon=lambda i: icons[calls.winners[i]] if result.called[i] else None,
-            color=lambda i: None if result.called[i] else GREY,
+            color=lambda i: None if calls.has_call[i] else GREY,
             bold=lambda i: bool(result.called[i]),
         ),
     ]
@@ -88,11 +90,11 @@ def call_columns(calls: Calls) -> list[Column]:
         columns += [
             Column(
                 "Probability",
-                lambda i: probability(result.confidence[i]) if likely[i] else "",
+                lambda i: probability(calls.probability[i]) if likely[i] else "",
                 "How often the likeliest class is right, if the sample is of a trained class",
-                lambda: np.where(likely, result.confidence, np.nan),
+                lambda: np.where(likely, calls.probability, np.nan),
                 numeric=True,
-                color=lambda i: None if result.called[i] else GREY,
+                color=lambda i: None if calls.has_call[i] else GREY,
                 background=lambda i: (
                     shade(calls.colors[calls.winners[i]], result.confidence[i] ** 3)
                     if result.called[i]

@@ -18,15 +18,18 @@ _REFUTED = 0.05
 
 def headline(calls: Calls) -> list[str]:
     result, verdict = calls.result, calls.verdict
-    called = result.called
+    called, broadly = result.called, result.broader.label != ""
+    withheld = ~(called | broadly)
     reasons = Counter(
         "between two classes" if doubt == Doubt.BETWEEN else reason
-        for doubt, reason in zip(result.doubt[~called], result.reason[~called], strict=True)
+        for doubt, reason in zip(result.doubt[withheld], result.reason[withheld], strict=True)
     )
     lines = [f"{called.sum():,} of {counted(len(called), 'sample')} called."]
+    if broadly.any():
+        lines[0] += f" {broadly.sum():,} more got a broader class."
     if reasons:
-        withheld = ", ".join(f"{reason} ({count:,})" for reason, count in reasons.most_common())
-        lines[0] += f" Withheld: {withheld}."
+        counts = ", ".join(f"{reason} ({count:,})" for reason, count in reasons.most_common())
+        lines[0] += f" Withheld: {counts}."
     judged, checks = np.isin(verdict, (RIGHT, WRONG)), []
     if judged.any():
         right = verdict == RIGHT
@@ -97,7 +100,13 @@ def verdict(calls: Calls, sample: int) -> str:
     result, index = calls.result, calls.result.winning[sample]
     if index < 0:
         return "no call, since it has no value for any of the genes."
-    if not result.called[sample]:
+    if broader := result.broader.label[sample]:
+        chance = probability(result.broader.probability[sample])
+        parts = [
+            f"called {broader}, with a probability of {chance}. Within that, it is "
+            f"{result.reason[sample]}."
+        ]
+    elif not result.called[sample]:
         parts = [f"no call: {result.reason[sample]}.", grounds(result, sample)]
     elif result.election == "weighted":
         chance = probability(result.confidence[sample])
@@ -113,7 +122,8 @@ def verdict(calls: Calls, sample: int) -> str:
 def grounds(result: Prediction, sample: int) -> str:
     doubt, winner = result.doubt[sample], result.winner[sample]
     if doubt == Doubt.TOO_FEW:
-        return f"It lacks the genes for {listed(result.untestable(sample))}."
+        lacking = result.untestable(sample)
+        return f"It lacks the genes for {listed(lacking)}." if lacking else "Too few were measured."
     if doubt == Doubt.NO_PREDICTOR:
         return f"It looks most like {result.rival(sample)}, whose predictor is off or missing."
     if doubt > Doubt.UNLIKE:
@@ -157,6 +167,10 @@ def expectation(calls: Calls) -> str:
 def summary(calls: Calls) -> list[str]:
     """The verdict comes first."""
     result = calls.result
-    help_ = findings.table_fault(result) if result.called.any() else findings.way_out(result)
+    help_ = (
+        findings.table_fault(result)
+        if result.called.any() or (result.broader.label != "").any()
+        else findings.way_out(result)
+    )
     why = f"{findings.causes(result)} {findings.alignment(result)}".strip()
     return list(filter(None, [expectation(calls), help_, " ".join(headline(calls)), why]))

@@ -42,6 +42,7 @@ class Assay:
             for identity, line in zip(self.identities, lines, strict=True)
         ]
         entries = [identity.entries for identity in self.identities]
+        measured = [not (one.predictor and one.predictor.training.signature) for one in lines]
         logged = all(p.training.treatment.kind != "none" for p in predictors)
         columns: dict[str, list[Any]] = {
             "Gene": [line.name for line in lines],
@@ -52,9 +53,12 @@ class Assay:
             "Class": [str(one.predictor.label) if one.predictor else REFERENCE for one in lines],
             "Direction": [line.direction for line in lines],
             FOLD if logged else FOLD_IF_LOG2: [
-                2**line.difference if abs(line.difference) < 40 else np.nan for line in lines
+                2**line.difference if abs(line.difference) < 40 and own else np.nan
+                for line, own in zip(lines, measured, strict=True)
             ],
-            "Score": [line.score for line in lines],
+            "Score": [
+                line.score if own else np.nan for line, own in zip(lines, measured, strict=True)
+            ],
             "FDR": [line.rate for line in lines],
             "Weight": [line.weight for line in lines],
             "Stand-ins": [", ".join(line.stand_ins) for line in lines],

@@ -10,7 +10,9 @@ from AnyQt.QtWidgets import QMenu, QPushButton, QVBoxLayout, QWidget
 
 from ...core import Predictor
 from ...core.data.classes import Label
+from ...core.predictors.predictor import summaries_of
 from ...core.predictors.record import Samples
+from ...text.findings import signature_sentence
 from ...text.phrases import brief, counted, description, shorten
 from ..common.chart import CurveChart
 from ..common.colors import GREEN, color_of
@@ -111,6 +113,8 @@ class Details(QWidget):
 
 def _title(predictor: Predictor) -> str:
     training = predictor.training
+    if training.signature:
+        return f"Details of {predictor.name}. {signature_sentence(training)}"
     source = f" of {training.name}" if training.name else ""
     kept = "; their values were not saved"
     if training.samples:
@@ -124,6 +128,14 @@ def _title(predictor: Predictor) -> str:
 
 def _gene_columns(predictor: Predictor) -> list[Column]:
     genes, color = predictor.genes, color_of(predictor)
+    if predictor.training.signature:
+        effects = summaries_of(genes, predictor.training).effects[:, predictor.code]
+        return [
+            Column("Gene", lambda g: genes[g].name, stretch=True),
+            Column(
+                "In this class", lambda g: "high" if effects[g] > 0 else "low", keys=lambda: effects
+            ),
+        ]
     scores = [gene.scores[predictor.code] for gene in genes]
     return [
         Column("Gene", lambda g: genes[g].name),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...core import Predictor, PredictorSet, Trainer
+from ...core.predictors.signatures import named_as_their_classes
 from ..common.offer import SHARED, Offer, is_current, is_stale, with_live_record
 
 _UNDO_STEPS = 100
@@ -16,7 +17,7 @@ class Edits:
     """A name or a switch is laid over a predictor, which goes on following its source.
     A predictor whose genes were changed, or that came from a file, is kept whole."""
 
-    marks: dict[str, dict[str, Any]] = field(default_factory=dict)  # name, enabled, deleted
+    marks: dict[str, dict[str, Any]] = field(default_factory=dict)  # name, enabled, parent, deleted
     kept: dict[str, Predictor] = field(default_factory=dict)
 
 
@@ -64,7 +65,7 @@ class Shelf:
                 entries.append(
                     Entry(key, replace(with_live_record(predictor, trainer), **marks), trainer)
                 )
-        named = PredictorSet(entry.predictor for entry in entries)
+        named = named_as_their_classes(PredictorSet(e.predictor for e in entries).predictors)
         return [replace(entry, predictor=p) for entry, p in zip(entries, named, strict=True)]
 
     def kept(self) -> dict[str, Predictor]:
@@ -84,6 +85,10 @@ class Shelf:
 
     def mark(self, key: str, **marks: Any) -> None:
         self._commit(marks=self.edits.marks | {key: self.edits.marks.get(key, {}) | marks})
+
+    def group(self, keys: Sequence[str], parent: str) -> None:
+        marks = self.edits.marks
+        self._commit(marks=marks | {key: marks.get(key, {}) | {"parent": parent} for key in keys})
 
     def keep(self, predictors: dict[str, Predictor]) -> None:
         self._commit(kept=self.edits.kept | predictors)

@@ -1,0 +1,63 @@
+"""What a signature needs besides the model: only classes that can be tested, and curves to show."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..data.classes import MIN_CLASS_SIZE, Classes
+from ..genes.resolver import Resolver
+from ..predictors.panel import Panel, panels_of
+from ..predictors.predictor import Predictor
+from ..predictors.restricting import restricted
+from ..scoring.curves import fit_curves
+from ..scoring.widths import Width
+from .reading import Reader, Readout
+
+
+def testable(predictors: Sequence[Predictor], resolver: Resolver) -> list[Predictor]:
+    """A signature's class that is switched off, or has no gene in the data, takes no samples:
+    a collection lists many types that a user's data cannot hold."""
+    kept = {p.name: p for p in predictors if not p.training.signature}
+    for panel in panels_of([p for p in predictors if p.training.signature]):
+        found = np.array([bool(m.columns) for m in resolver.match([g.name for g in panel.genes])])
+        own = [
+            p
+            for p, genes in zip(panel.predictors, panel.members, strict=True)
+            if found[genes].any()
+        ]
+        if len({p.code for p in own}) == 1:
+            raise ValueError(
+                f"Of the signature's classes, only {own[0].label} is switched on and has "
+                "genes in the data."
+            )
+        kept |= {
+            p.name: p
+            for p in (restricted(own, [p.label for p in own]) if own else panel.predictors)
+        }
+    return [kept[p.name] for p in predictors if p.name in kept]
+
+
+def with_own_curves(reader: Reader, readout: Readout, called: np.ndarray) -> Reader:
+    """From the samples that are `called`. A class with too few of them has none."""
+    shared = reader.alignment.shared
+    rows = shared.sampled[called[shared.sampled]]
+    codes = readout.log_odds[rows].argmax(axis=1)
+    order = np.argsort(codes, kind="stable")
+    order = order[np.bincount(codes)[codes[order]] >= MIN_CLASS_SIZE]
+    if not len(order):
+        return reader
+    classes = Classes(shared.training.labels, rows[order], codes[order])
+    values, genes = reader.aligned(classes.rows), list(shared.panel.genes)
+    drawn = np.flatnonzero(np.isfinite(values).all(axis=0))
+    for gene, curves in zip(
+        drawn,
+        fit_curves(values[:, drawn], classes.without_empty(), Width()) if len(drawn) else (),
+        strict=True,
+    ):
+        lengths = np.zeros(len(classes.labels), dtype=int)
+        lengths[classes.sizes > 0] = curves.lengths
+        genes[gene] = replace(genes[gene], curves=replace(curves, lengths=lengths))
+    pairs = zip(shared.panel.predictors, shared.panel.members, strict=True)
+    panel = Panel([replace(p, genes=tuple(genes[gene] for gene in own)) for p, own in pairs])
+    return replace(reader, alignment=replace(reader.alignment, shared=replace(shared, panel=panel)))

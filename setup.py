@@ -64,7 +64,7 @@ setup(
     ],
     extras_require={
         "test": ["PyQt6", "PyQt6-WebEngine", "pytest", "hypothesis", "ruff", "mypy", "uv"],
-        "benchmark": ["KDEpy", "scanpy", "illico", "celltypist", "singler"],
+        "benchmark": ["KDEpy", "numba>=0.68", "scanpy", "illico", "celltypist", "singler"],
     },
     entry_points={
         "orange.widgets": [f"Gaussian Kernels = {PACKAGE}.widgets"],

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from orangecontrib.gaussian_kernels import core
+from orangecontrib.gaussian_kernels.core.predictors.summaries import FIRST_MEAN
 from orangecontrib.gaussian_kernels.core.simulation import Simulated
-from orangecontrib.gaussian_kernels.datasets import example_path
-from orangecontrib.gaussian_kernels.files import read_expression
+from orangecontrib.gaussian_kernels.datasets import example_path, markers_path
+from orangecontrib.gaussian_kernels.files import read_expression, read_signature
 from orangecontrib.gaussian_kernels.learner import GaussianKernelsLearner
 from orangecontrib.gaussian_kernels.tables.joining import joined_table
 
@@ -26,7 +27,7 @@ def write(key: str, made: Simulated, prefix: str, decimals: int = 2, classes: bo
         ["#1.3"],
         [len(made.genes), len(names), 0, int(classes)],
         ["id", *names],
-        *([["Class", *map(TYPES.get, made.y)]] if classes else []),
+        *([["Class", *(TYPES.get(label, label) for label in made.y)]] if classes else []),
         *(
             [g, *(f"{v:.{decimals}f}" for v in x)]
             for g, x in zip(made.genes, made.X.T, strict=True)
@@ -54,6 +55,22 @@ def write_assay() -> None:
     write("simulated-qpcr-patients", later, "patient", classes=False)
 
 
+def write_blood() -> None:
+    """Counts of single cells, in which each type has two in three of its markers."""
+    kinds = {"CD4 Naive T cell": 60, "CD8 TEM": 40, "Naive B cell": 40, "CD14+ Monocyte": 40}
+    markers, rng = list(read_signature(markers_path("human-immune"))), np.random.default_rng(0)
+    genes = sorted({gene for predictor in markers for gene in predictor.gene_names})
+    genes += [f"gene{number}" for number in range(500)]
+    y = np.repeat(list(kinds), list(kinds.values()))
+    rates = np.tile(rng.lognormal(-1.2, 0.8, len(genes)), (len(y), 1))
+    for predictor in (p for p in markers if p.label in kinds):
+        high = [g.name for g in predictor.genes if g.summary[FIRST_MEAN + predictor.code] > 0]
+        own = np.isin(genes, high) & (rng.random(len(genes)) < 2 / 3)
+        rates[np.ix_(y == predictor.label, own)] += 2
+    X = rng.poisson(rates * rng.lognormal(0, 0.3, (len(y), 1)))
+    write("simulated-blood", replace(patients(0, A=1), X=X, y=y, genes=genes), "cell", 0)
+
+
 def main() -> None:
     write("simulated-array", patients(1, A=16, B=12, C=8).on_platform(1, dead=0.15), "array")
     counted = patients(2, A=8, B=10, C=14).on_platform(2, dead=0.15)
@@ -62,6 +79,7 @@ def main() -> None:
     write("simulated-beads", patients(3, A=12, B=12).on_platform(3, dead=0.15), "bead")
     write("simulated-new", patients(4, A=6, B=6, C=6).on_platform(4, dead=0.15), "new")
     write_assay()
+    write_blood()
 
 
 if __name__ == "__main__":

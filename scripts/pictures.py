@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .workflow import BENCH, COMPARISON, TUMOURS, Workflow, orange, spin
+from .workflow import BENCH, COMPARISON, MARKERS, TUMOURS, Workflow, orange, spin
 
 
 def save(widget: Any, path: Path) -> None:
@@ -77,6 +77,11 @@ def main(folder: str = "doc/images", theme: str = "light") -> None:
     tumours.close()
     comparison.close()
     draw_bench(Path(folder))
+    with MARKERS.open("rb") as file:
+        markers = Workflow(file)
+    for name in ("Class Predictors", "Prediction"):
+        save(markers.widgets[name], Path(folder, f"markers-{name.split()[-1].lower()}.png"))
+    markers.close()
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ EXAMPLES = files("orangecontrib.gaussian_kernels.tutorials")
 TUMOURS = EXAMPLES / "710-predict-tumour-types.ows"
 STUDIES = EXAMPLES / "730-several-studies.ows"
 BENCH = EXAMPLES / "740-bench-and-patient.ows"
+MARKERS = EXAMPLES / "750-call-from-markers.ows"
 COMPARISON = EXAMPLES / "720-compare-and-validate.ows"
 
 

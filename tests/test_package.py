@@ -13,7 +13,7 @@ import numpy as np
 from AnyQt.QtCore import QUrl
 from Orange.evaluation import CA
 
-from scripts.workflow import BENCH, COMPARISON, STUDIES, TUMOURS, Workflow, orange, spin
+from scripts.workflow import BENCH, COMPARISON, MARKERS, STUDIES, TUMOURS, Workflow, orange, spin
 
 from .widgets.helpers import edit, held_run
 
@@ -91,6 +91,15 @@ def test_the_bench_example_calls_two_patients_and_withholds_the_failed_one():
     assert result.reason.tolist() == ["", "", "its reference genes failed"]
     assert result.predictors[0].validation
     assert (result.cast == [len(p.genes) for p in result.predictors]).all()
+    workflow.close()
+
+
+def test_the_example_of_markers_names_the_cells_without_training():
+    with MARKERS.open("rb") as file:
+        workflow = opened(file)
+    calls = workflow.widgets["Prediction"].calls
+    assert np.mean(calls.winners == calls.truth) > 0.7
+    assert np.mean(calls.result.called & (calls.winners != calls.truth)) < 0.05
     workflow.close()
 
 

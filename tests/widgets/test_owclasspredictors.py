@@ -42,7 +42,7 @@ class TestClassPredictors(helpers.Bench):
         self.give("predictors", trained(samples(0)), 1)
         self.give("predictors", trained(samples(1)), 2)
         self.assertEqual(len(set(cells(self.widget.grid, "Name"))), 6)
-        self.assertEqual(cells(self.widget.grid, "Trained on"), ["study 0"] * 3 + ["study 1"] * 3)
+        self.assertEqual(cells(self.widget.grid, "From"), ["study 0"] * 3 + ["study 1"] * 3)
         self.give("predictors", None, 1)
         self.assertEqual(self.sent(), panels(trained(samples(1))))
         self.give("predictors", None, 2)

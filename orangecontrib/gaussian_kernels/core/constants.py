@@ -78,8 +78,9 @@ SIGNATURE_SHARPNESS, SIGNATURE_WEIGHT = 6.0, 0.92  # as SHARPNESS and MOST_WEIGH
 # Of the markers' coherence, the scores' spread, and that spread over their mean.
 SIGNATURE_UNITS, SIGNATURE_POWERS = (1.6, 0.9, 1.0), (1.3, 0.65, 0.8)
 SIGNATURE_MARKERS = 50  # as MANY_MARKERS
-SIGNATURE_SLOPE = (-0.05, -0.41, 1.31)  # fitted: ln(slope), on `model.signature_features`
-SIGNATURE_TRUST = (0.4, 1.3)  # times that slope, for a sample alone and in a plainly mixed cohort
+SIGNATURE_SLOPE = (0.02, -0.36, 1.29)  # fitted: ln(slope), on `model.signature_features`
+SIGNATURE_TRUST = (0.38, 1.25)  # times that slope, for a sample alone and in a plainly mixed cohort
+LEAST_MARKERS = 0.5  # chosen: of the share of its markers that the usual class has in the data
 BACKGROUND_GENES = 1_000  # chosen: by which a sample's values are standardised
 
 # Markers of shape

@@ -12,6 +12,7 @@ EXAMPLES = {
     "example:simulated-new": "Simulated: new samples",
     "example:simulated-qpcr-batch": "Simulated: qPCR batch",
     "example:simulated-qpcr-patients": "Simulated: qPCR patients",
+    "example:simulated-blood": "Simulated: blood cells",
 }
 
 

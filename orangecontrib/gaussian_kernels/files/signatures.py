@@ -13,7 +13,7 @@ from ..core import PredictorSet
 from ..core.data.classes import MISSING_TEXT
 from ..core.data.treatment import ABOVE_ANY_LOG
 from ..core.genes.catalogue import index
-from ..core.predictors.signatures import MOST_CLASSES, MOST_GENES, of_template
+from ..core.predictors.signatures import MOST_CLASSES, MOST_GENES, of_template, signed
 from ..core.threads import no_progress
 from ..tables.reading import name_columns
 from . import limits
@@ -44,6 +44,7 @@ _MARKERS = re.compile(
 _NEGATIVE = re.compile(r"genesymbolmore2|(negative|down).*")
 _SIGNS = dict.fromkeys(["up", "high", "pos", "positive", "upregulated", "+", "1", "+1"], 1.0)
 _SIGNS |= dict.fromkeys(["down", "dn", "low", "neg", "negative", "downregulated", "-", "-1"], -1.0)
+_HEADED = "table"  # in place of a file's ending: the first row has titles
 _NAMED_LIST = re.compile(r"([^:\t]+):\s+([^\t]+)")
 
 type Rows = list[list[str]]
@@ -55,11 +56,9 @@ class Signature:
     parents: dict[str, str] = field(default_factory=dict)
 
     def add(self, label: str, marker: str, weight: float = 1.0) -> None:
-        marker = marker.strip().strip("\"'").replace("−", "-")
-        if marker[-1:] in ("+", "-"):
-            marker, weight = marker[:-1].strip(), weight * _SIGNS[marker[-1]]
-        if label and weight and weight == weight and marker.casefold() not in MISSING_TEXT:
-            self.template.setdefault(label, {})[marker] = weight
+        gene, sign = signed(marker)
+        if label and weight and weight == weight and gene.casefold() not in MISSING_TEXT:
+            self.template.setdefault(label, {})[gene] = sign * weight
 
     def add_both(self, labels: tuple[str, str], pairs: Iterable[tuple[str, float]]) -> "Signature":
         for marker, weight in pairs:
@@ -92,7 +91,7 @@ def read_signature(path: str | Path) -> PredictorSet:
 
 def of_table(table: Table) -> Signature:
     columns = name_columns(table)
-    return parsed([list(columns), *map(list, zip(*columns.values(), strict=True))])
+    return parsed([list(columns), *map(list, zip(*columns.values(), strict=True))], _HEADED)
 
 
 def of_lines(lines: list[str], ending: str = "") -> Signature:
@@ -238,12 +237,7 @@ def _of_columns(columns: Rows, ending: str) -> Signature:
             titled(_CLASS)[0], lists, titled(re.compile("tissue(type)?")), titled(_PARENT)
         )
     if len(columns) == 1:
-        cells = columns[0][is_a(words.GENE_HEADING, titles[0]) or is_a(_MARKERS, titles[0]) :]
-        return (
-            Signature().add_both(("up", "down"), ((c, 1.0) for c in cells))
-            if _among_genes(cells, numbers=True)
-            else Signature()
-        )
+        return _of_one_list(titles[0], columns[0][1:], ending == _HEADED)
 
     headed = titled(words.GENE_HEADING) or titled(_MARKERS) * (len(titled(_MARKERS)) == 1)
     has_header = bool(headed or titled(_CLASS)) or not any(
@@ -271,6 +265,17 @@ def _of_columns(columns: Rows, ending: str) -> Signature:
     )
 
 
+def _of_one_list(top: str, cells: list[str], headed: bool) -> Signature:
+    """Its first line is a heading, the class's name or the first gene."""
+    if not _among_genes(cells or [top], numbers=True):
+        return Signature()
+    if not (words.is_heading(top) or is_a(_MARKERS, top)):
+        if headed or _known_genes([top]) < 0.5 <= _known_genes(cells):
+            return _of_lists([(top, cells)])
+        cells = [top, *cells]
+    return Signature().add_both(("up", "down"), ((cell, 1.0) for cell in cells))
+
+
 def _of_marker_cells(classes: list[str], lists: Rows, tissues: Rows, parents: Rows) -> Signature:
     """A class on each row, with its markers in one cell, as scType has them."""
     found, several = Signature(), tissues and len(set(tissues[0][1:])) > 1
@@ -291,7 +296,8 @@ def _of_gene_rows(genes: list[str], others: list[tuple[str, list[str]]]) -> Sign
             key(cell) if cell[:1].isalpha() else cell.replace("−", "-") for cell in cells if cell
         }
         return (
-            signs <= _SIGNS.keys()
+            bool(signs)
+            and signs <= _SIGNS.keys()
             and (not signs & {"1", "-1"} or is_a(_DIRECTION, title))
             and not is_a(_CLASS, title)
         )
@@ -307,7 +313,8 @@ def _of_gene_rows(genes: list[str], others: list[tuple[str, list[str]]]) -> Sign
     directions = next((cells for title, cells in others if is_direction(title, cells)), None)
     rest = [(title, cells) for title, cells in others if cells is not directions]
     parents = next((cells for title, cells in rest if is_a(_PARENT, title)), None)
-    named = [cells for title, cells in rest if is_a(_CLASS, title) and len(set(cells)) > 1]
+    fewest = 1 if len(others) == 1 else 2  # beside directions or weights, one name is a mere title
+    named = [cells for title, cells in rest if is_a(_CLASS, title) and len(set(cells)) >= fewest]
     unnamed = [
         c
         for t, c in rest

@@ -108,7 +108,7 @@ class OWPrediction(WorkingWidget, ValidationSettings):
         ambiguous = Msg("Ambiguous genes, not used: {}.")
         dates = Msg("A spreadsheet seems to have turned these into dates: {}.")
         no_predictor = Msg("No predictor is switched on for: {}.")
-        unread = Msg("Not used, since the data have none of their genes: {}.")
+        unread = Msg("Not used, since the data have too few of their genes: {}.")
         contradicted = Msg("The values contradict the known class of: {}. It was not used.")
         calibration = Msg("Calibrating: {}")
         unreliable = Msg("Unreliable, with under 5 training samples: {}.")
@@ -294,6 +294,7 @@ class OWPrediction(WorkingWidget, ValidationSettings):
             "Samples among the Classes": drawn("map_figure", calls.result, calls.class_map),
             "Heat Map of the Calls": drawn("calls_heat_map", calls.result, calls.class_map),
         }
+        figures = figures if len(calls.class_map.rows) else {}
         chart = self.genes.chart if tab is self.genes else self.panels.chart
         if chart.plots:
             figures["Curves of This Gene"] = drawn("curves_figure", chart.shown)

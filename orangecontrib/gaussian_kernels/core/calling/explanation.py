@@ -18,6 +18,7 @@ from .withholding import Doubt, signs
 _LISTED = (4, 2, 2)  # genes of each kind; see `Explanation`
 INSIDE = 0.9  # of a class's members lie within its area of the map
 _IN_A_PLANE = (3, 4)  # classes; more would cover each other
+_MOST_ROWS = 12  # of more classes, only those that lead in some sample are drawn
 _BOX = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
 _HALF_ROW = 0.4
 
@@ -188,7 +189,8 @@ class ClassMap:
     rows: np.ndarray  # the samples that are shown
     calls: np.ndarray  # rows: a code among the training's classes, or -1
     points: np.ndarray  # rows x 2
-    areas: np.ndarray  # training classes x corners x 2
+    codes: np.ndarray  # the training classes that are shown
+    areas: np.ndarray  # those classes x corners x 2
     others: np.ndarray | None  # with a row for each class: the areas of the rest
 
     @classmethod
@@ -196,12 +198,13 @@ class ClassMap:
         n_classes = len(reader.panel.training.labels)
         if n_classes in _IN_A_PLANE:
             anchors = _circle(np.pi - 2 * np.pi * np.arange(n_classes) / n_classes)
-            return cls(rows, calls, *_plane(*_positions(reader, rows, anchors)[1:]), None)
+            points, areas = _plane(*_positions(reader, rows, anchors)[1:])
+            return cls(rows, calls, points, np.arange(n_classes), areas, None)
         return cls(rows, calls, *_strips(*_positions(reader, rows, np.eye(n_classes))))
 
     def with_colors(self, colors: Sequence[str], rest: str) -> list[tuple[np.ndarray, str]]:
         others = [] if self.others is None else [(corners, rest) for corners in self.others]
-        return [*others, *zip(self.areas, colors, strict=True)]
+        return [*others, *zip(self.areas, [colors[code] for code in self.codes], strict=True)]
 
 
 def _positions(reader: Reader, rows: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -241,12 +244,16 @@ def _plane(
 
 def _strips(
     leading: np.ndarray, points: np.ndarray, centres: np.ndarray, scatter: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     own, samples = centres.diagonal(), np.arange(len(points))
     rest = (centres.sum(axis=0) - own) / (len(own) - 1)
     unit = np.maximum(own - rest, 1e-12)
     along = ((points - rest) / unit)[samples, leading]
     jitter = (samples * 0.618034 % 1 - 0.5) * 1.5 * _HALF_ROW
     reach = np.sqrt(chi2.ppf(INSIDE, 1) * scatter.diagonal().clip(0)) / unit
-    others = np.array([_BOX * [half, _HALF_ROW] - [0, row] for row, half in enumerate(reach)])
-    return np.column_stack([along, jitter - leading]), others + np.array([1, 0]), others
+    codes = np.unique(leading) if len(own) > _MOST_ROWS and len(leading) else np.arange(len(own))
+    others = np.array(
+        [_BOX * [half, _HALF_ROW] - [0, row] for row, half in enumerate(reach[codes])]
+    )
+    points = np.column_stack([along, jitter - np.searchsorted(codes, leading)])
+    return points, codes, others + np.array([1, 0]), others

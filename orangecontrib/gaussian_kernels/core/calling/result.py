@@ -38,7 +38,7 @@ class Prediction:
     """Arrays have a row for each sample; two-dimensional ones a column for each predictor."""
 
     predictors: list[Predictor]
-    unread: list[Predictor]  # the data lack all their genes
+    unread: list[Predictor]  # the data lack their genes
     election: Election
     classes: list[Any]  # those that have a predictor
     class_of: np.ndarray  # each predictor's

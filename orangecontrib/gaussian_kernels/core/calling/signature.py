@@ -2,30 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
+from .. import constants as c
 from ..data.classes import MIN_CLASS_SIZE, Classes
 from ..genes.resolver import Resolver
 from ..predictors.panel import Panel, panels_of
 from ..predictors.predictor import Predictor
 from ..predictors.restricting import restricted
+from ..predictors.summaries import FIRST_MEAN
 from ..scoring.curves import fit_curves
 from ..scoring.widths import Width
 from .reading import Reader, Readout
 
 
 def testable(predictors: Sequence[Predictor], resolver: Resolver) -> list[Predictor]:
-    """A signature's class that is switched off, or has no gene in the data, takes no samples:
-    a collection lists many types that a user's data cannot hold."""
+    """A signature's class takes no samples if it is switched off, or if the data lack far more of
+    its markers than of the others': a collection lists many types that one table cannot hold."""
     kept = {p.name: p for p in predictors if not p.training.signature}
     for panel in panels_of([p for p in predictors if p.training.signature]):
         found = np.array([bool(m.columns) for m in resolver.match([g.name for g in panel.genes])])
-        own = [
-            p
-            for p, genes in zip(panel.predictors, panel.members, strict=True)
-            if found[genes].any()
-        ]
+        pairs = zip(panel.predictors, panel.members, strict=True)
+        sizes = np.abs([gene.summary[FIRST_MEAN:] for gene in panel.genes])
+        shares = np.array([np.average(found[g], weights=sizes[g, p.code] + 1e-9) for p, g in pairs])
+        least = min(c.LEAST_MARKERS * np.median(shares), np.sort(shares)[-2:][0])
+        own = list(compress(panel.predictors, (shares > 0) & (shares >= least)))
         if len({p.code for p in own}) == 1:
             raise ValueError(
                 f"Of the signature's classes, only {own[0].label} is switched on and has "

@@ -19,6 +19,14 @@ MOST_CLASSES, MOST_GENES, MOST_WEIGHTS = 500, 25_000, 2_000_000
 type Template = Mapping[str, Mapping[str, float]]
 
 
+def signed(marker: str) -> tuple[str, float]:
+    """The gene and direction of a marker such as CD3D+ or CD4-."""
+    marker = marker.strip().strip("\"'").replace("−", "-")
+    if marker.endswith(("+", "-")):
+        return marker[:-1].strip(), 1.0 if marker[-1] == "+" else -1.0
+    return marker, 1.0
+
+
 def of_template(
     template: Template, name: str = "", parents: Mapping[str, str] | None = None
 ) -> list[Predictor]:

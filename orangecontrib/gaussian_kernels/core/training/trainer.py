@@ -26,6 +26,7 @@ from ..predictors.predictor import (
     check_election,
 )
 from ..predictors.record import Training
+from ..predictors.signatures import signed
 from ..predictors.storage import SCORE_STEPS
 from ..scoring.curves import Curves, fit_curves
 from ..scoring.scores import Scores, score
@@ -150,7 +151,8 @@ class Trainer:
         """A hand-picked predictor for each class's list, and the names that could not be used."""
         study, predictors, missing = self.scores.study, [], []
         labels = {class_key(label): label for label in self.training.labels}
-        for written, names in genes.items():
+        for written, markers in genes.items():
+            names = [signed(marker)[0] for marker in markers]  # the curves know the direction
             label = written if written in self.training.labels else labels.get(class_key(written))
             if label is None:
                 raise ValueError(f"The training data have no class '{written}'.")

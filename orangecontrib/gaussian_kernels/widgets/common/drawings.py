@@ -16,7 +16,7 @@ from .colors import filled
 MOST_CHARTS = 12
 _OWN_CALLS = "These curves are drawn from this table's own calls."
 _CALIBRATED = "These curves are drawn from the calls in the calibrating batch."
-_NO_CURVES = "A signature has no curves, until it has called several samples."
+_NO_CURVES = "No curves, until a class has several calls."
 
 
 @dataclass(frozen=True, eq=False)

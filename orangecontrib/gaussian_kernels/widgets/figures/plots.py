@@ -37,7 +37,7 @@ def error_figure(found: PanelSizes, sent: int) -> Figure:
 
 def map_figure(result: Prediction, shown: ClassMap) -> Figure:
     training = result.findings[0].training
-    colors, count = filled(training.colors), len(training.labels)
+    colors, count = filled(training.colors), len(shown.codes)
     height = 5.5 if shown.others is None else min(1.5 + 0.35 * count, 1.5 + max(0.12 * count, 7))
     figure = sheet(height, training.labels, colors)
     axes, (x, y) = figure.subplots(), shown.points.T
@@ -49,10 +49,12 @@ def map_figure(result: Prediction, shown: ClassMap) -> Figure:
         axes.set(aspect="equal", xlabel="Discriminant 1 (arbitrary units)")
         axes.set_ylabel("Discriminant 2 (arbitrary units)")
     else:
-        axes.set_yticks(-np.arange(count), brief(training.labels, 28))
+        axes.set_yticks(
+            -np.arange(count), brief([training.labels[code] for code in shown.codes], 28)
+        )
         axes.set(xlabel=f"Position (0: {ENDS[0]}, 1: {ENDS[1]})", ylabel="Leading class")
     figure.supxlabel(
-        f"Shaded: where {INSIDE:.0%} of the training's samples lie. Dots: new samples, hollow "
+        f"Shaded: where {INSIDE:.0%} of a class are expected. Dots: new samples, hollow "
         "without a call."
     )
     return figure

@@ -17,9 +17,8 @@ from ..common.markup import as_tip
 from .calls import Calls
 
 ENDS = ("other classes", "this class")  # of a row of the class map
-_MOST_NAMED = 14
 _ABOUT = (
-    f"Each shaded area is where {INSIDE:.0%} of a training class lie.\n"
+    f"Each shaded area is where {INSIDE:.0%} of a class are expected.\n"
     "Dots are the new samples, hollow without a call. Click one to select it."
 )
 
@@ -49,9 +48,9 @@ class ClassPlot(PlotWidget):
         self.plotItem.clear()
         for side in ("left", "bottom"):
             self.hideAxis(side)
-        self.setTitle(
-            "Dots: new samples. Shade: training." if calls else " ", size="9pt", color=GREY
-        )
+        expected = calls and calls.result.findings[0].training.signature
+        title = f"Dots: new samples. Shade: {'expected' if expected else 'training'}."
+        self.setTitle(title if calls else " ", size="9pt", color=GREY)
         if calls is None:
             return
         shown, training = calls.class_map, calls.result.findings[0].training
@@ -71,7 +70,7 @@ class ClassPlot(PlotWidget):
         )
         self.addItem(self.dots)
         self.addItem(self.rings)
-        self._name_classes(shown, brief(training.labels, 13))
+        self._name_classes(shown, brief([training.labels[code] for code in shown.codes], 16))
         edges = np.vstack([shown.points, *(corners for corners, _ in areas)])
         low, high = edges.min(axis=0), edges.max(axis=0)
         padding = 0.17 if shown.others is None else 0.03
@@ -84,7 +83,7 @@ class ClassPlot(PlotWidget):
             ends = [end.replace(" ", "\n") for end in ENDS]
             self.getAxis("bottom").setTicks([list(enumerate(ends))])
             self.getAxis("bottom").setHeight(3 * self.fontMetrics().height())
-            self.showAxis("left", len(names) <= _MOST_NAMED)
+            self.showAxis("left")
             self.getAxis("left").setTicks([[(-row, name) for row, name in enumerate(names)]])
             return
         for code, (name, corners) in enumerate(zip(names, shown.areas, strict=True)):

@@ -74,9 +74,11 @@ def test_a_failed_sample_is_withheld_and_changes_no_other_call(new, bad):
     assert_array_equal(result.reason[:-1], clean.reason)
 
 
-@pytest.mark.parametrize("rows", [slice(None), slice(5, 6)], ids=["cohort", "alone"])
-def test_names_shifted_by_a_row_are_not_called(rows):
-    assert set(LARGE.predict(NEW.X[rows], np.roll(NEW.genes, 100)).reason) == {FOREIGN}
+def test_names_shifted_by_a_row_are_not_called():
+    assert set(LARGE.predict(NEW.X, np.roll(NEW.genes, 100)).reason) == {FOREIGN}
+    # Alone, a sample now and then resembles a class by chance, and is withheld for another reason.
+    alone = LARGE.predict(NEW.X, np.roll(NEW.genes, 100), align="alone")
+    assert not alone.called.any() and np.mean(alone.reason == FOREIGN) > 0.5
 
 
 def test_another_tissue_with_the_same_abundant_genes_is_not_called():
@@ -98,3 +100,14 @@ def test_a_set_that_fails_its_checks_has_no_say():
     misnamed = core.train(OLD.X, OLD.y, np.roll(OLD.genes, 100))
     both, first = called(LARGE + misnamed, NEW), called(LARGE, NEW)
     assert_allclose(both.results[first.called, :3], first.results[first.called])
+
+
+def test_a_platform_with_another_profile_is_not_another_tissue_but_shuffled_genes_are():
+    rng, old, new = np.random.default_rng(0), study(0, effect=6), study(1, effect=6)
+    predictors, levels = trained(old), old.X.mean(axis=0)
+    X = new.X - levels + rng.permutation(levels) + 5
+    own, shuffled = (
+        predictors.predict(values, new.genes, align="alone")
+        for values in (X, rng.permuted(X, axis=1))
+    )
+    assert np.mean(own.called & (own.winner == new.y)) > 0.8 and not shuffled.called.any()

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from orangecontrib.gaussian_kernels import core
 from orangecontrib.gaussian_kernels.core.genes import catalogue
+from orangecontrib.gaussian_kernels.core.genes.resolver import Resolver
 
 from .studies import NEW, OLD, PREDICTORS, study, two_classes, wrong_calls
 
@@ -229,3 +230,22 @@ def test_the_catalogue_is_small_and_is_read_only_where_names_differ():
         "assert not core.genes.catalogue.column.cache_info().misses"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "given"),
+    [
+        ("1007_s_at", "1007-s-at"),
+        ("TP53", "GRCh38-TP53"),
+        ("DDR1", "DDR1 /// MIR4640"),
+        ("Gän1", "Ga\u0308n1"),
+    ],
+)
+def test_other_spellings_match(wanted, given):
+    assert Resolver(["ESR1", given, "MYC"]).match([wanted, "MYC"])[0].columns == (1,)
+
+
+def test_a_table_of_aliases_puts_no_current_gene_for_another():
+    aliases = [["TOX4", "LCP1"], ["EGFR", "mine"]]
+    found = Resolver(["TOX4", "EGFR"], mapping=aliases).match(["LCP1", "mine"])
+    assert [match.columns for match in found] == [(), (1,)]

@@ -32,11 +32,20 @@ from .test_formats import (
 
 FOLDER = Path(__file__).with_name("cases")
 CASES = json.loads((FOLDER / "cases.json").read_text(encoding="utf-8"))
-ASKED_ABOUT = {"airway_sheet.counts.tsv": "celltype.*dex", "class_period.counts.tsv": "spelling"}
+ASKED_ABOUT = {
+    "airway_sheet.counts.tsv": "celltype.*dex",
+    "class_period.counts.tsv": "spelling",
+    "stray_well.csv": "ctrl_1, TP53: 37.3 in A3",
+}
 REFUSED = {
     "limma.csv": "test results",
     "gpl_annot.annot": "Gene names",
     "no_gene_names.csv": "no names",
+    "posthoc_tests.csv": "test results",
+    "lightcycler480.txt": "plate layout",
+    **dict.fromkeys(
+        ["markers.gmt", "subtype_centroids.txt", "sctype_markers.xlsx"], "Class Predictors"
+    ),
 }
 
 
@@ -44,7 +53,7 @@ REFUSED = {
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["files"][0])
 def test_a_case(tmp_path, case, packed):
     name, paths = case["files"][0], [FOLDER / name for name in case["files"]]
-    if packed and not name.endswith(".gz"):
+    if packed and Path(name).suffix not in ("", ".gz", ".rds", ".RData"):
         paths = [write(tmp_path, gzip.compress(p.read_bytes()), f"{p.name}.gz") for p in paths]
     if name in REFUSED:
         with pytest.raises(ValueError, match=REFUSED[name]):

@@ -22,9 +22,11 @@ from orangecontrib.gaussian_kernels.widgets.expression import loading as express
 from orangecontrib.gaussian_kernels.widgets.owexpressiondata import DropHandler, OWExpressionData
 
 from ..files.geo_server import local_geo
+from ..files.test_cases import FOLDER
 from ..files.test_classes import CLASSES, CLS, SHEET
 from ..files.test_formats import GCT_13, SAMPLES, TSV, VALUES, genes, labels, write, write_h5ad
 from ..files.test_many_files import files
+from . import helpers
 
 
 class TestExpressionData(base.WidgetTest):
@@ -294,3 +296,30 @@ class TestExpressionData(base.WidgetTest):
         self.widget.plot.setPalette(breeze_dark())
         colour = self.widget.plot.medians.opts["pen"].color()
         self.assertEqual(colour.name(), breeze_dark().color(QPalette.Text).name())
+
+
+class TestPlates(helpers.Bench):
+    def setUp(self):
+        super().setUp()
+        self.widget = self.create_widget(OWExpressionData, stored_settings={"treatment": "none"})
+
+    def test_a_stray_well_is_put_back_and_stays_so(self):
+        self.widget.open_data(str(FOLDER / "stray_well.csv"))
+        self.settle()
+        before = self.widget.loaded.matrix.values[0, 0]
+        helpers.tick(self.widget.files.strays, "ctrl_1, TP53: 37.3 in A3")
+        self.process_events(lambda: self.widget.put_back)
+        self.settle(copy := self.reopened())
+        self.assertAlmostEqual(copy.loaded.matrix.values[0, 0] - before, 7.9 / 3)
+        self.assertNotIn("replicates", self.said("Warning", copy))
+
+    def test_a_layout_names_the_wells(self):
+        self.widget.open_data(str(FOLDER / "lightcycler480.txt"))
+        self.assertIsNone(self.out("data"))
+        self.assertIn("plate layout", self.said("Error"))
+        for name in ("TP53", "ESR1"):
+            (path := self.folder / f"{name}.csv").write_text(
+                f"Well,Sample,Gene\nA1,a,{name}\nA2,b,{name}\n"
+            )
+            self.widget.open_samples(str(path))
+            self.assertIn(name, self.out("data").domain)

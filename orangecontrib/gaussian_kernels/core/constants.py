@@ -91,6 +91,7 @@ SHAPE_FLOOR = 0.02  # chosen: added to a height share, so that one gene cannot v
 UNUSUAL = 2.0  # chosen: standard errors
 TISSUE_SIGNS = (0.3, 0.5, 0.1)  # tuned: the weights in `checks.tissue_agreement`
 OTHER_TISSUE = 0.05  # tuned: agreement that under one cohort in 200 of the right tissue falls to
+SOME_PATTERN, CLEAR_PATTERN = 1.64, 3.3  # chosen: standard errors, for 1 in 20 and 1 in 2,000
 USUAL_LEVELS = 0.7  # measured: the median correlation of two studies' profiles
 FEWEST_FOR_TISSUE = 6  # chosen: markers, and different samples; fewer show no correlations
 

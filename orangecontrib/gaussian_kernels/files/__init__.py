@@ -34,6 +34,7 @@ def read_expression(
     names: str | None = None,
     measure: str | None = None,
     part: str | None = None,
+    put_back: Collection[str] = (),
 ) -> Table:
     """A samples x genes table with the values as they are in the file, files or folder.
 
@@ -45,10 +46,11 @@ def read_expression(
         raise ValueError("No file was given.")
     roles = dict.fromkeys(not_expression, ANNOTATION) | dict.fromkeys(expression, VALUES)
     roles |= {} if names is None else {names: NAMES}
-    matrix = read_matrix(paths, Options(genes_in_rows, roles, measure, part))
+    sheet = None if samples is None else Path(samples)
+    matrix = read_matrix(paths, Options(genes_in_rows, roles, measure, part, put_back, sheet))
     if genes is not None:
         matrix = with_gene_names(matrix, Path(genes))
-    reading = assemble(matrix, None if samples is None else Path(samples), class_name)
+    reading = assemble(matrix, sheet, class_name)
     if class_name and not reading.chosen:
         titles = [choice.title for choice in reading.choices]
         raise ValueError(f"{class_name!r} cannot be the class. Use '' or one of {titles}.")

@@ -24,10 +24,10 @@ from ..core.genes.spelling import (
 from ..core.threads import Progress, no_progress
 from ..text.phrases import counted, listed, shorten
 from .errors import explained
-from .formats.excel import read_workbook
-from .grid import Grid, split_lines
+from .formats.excel import read_grid
+from .grid import Grid
 from .matrix import Matrix, Remarks
-from .source import HDF5, TEXT, Source
+from .source import HDF5, Source
 from .vocabulary import key
 
 _SYMBOL_HEADING = re.compile(
@@ -72,9 +72,7 @@ def _grid(path: Path, progress: Progress) -> Grid:
     source = Source.of(path, progress)
     if source.kind == HDF5:
         raise ValueError("This is no table of gene names. Open it as the expression file.")
-    if source.kind != TEXT:
-        return read_workbook(source, None, len, progress)[0]
-    grid = split_lines(source.lines(), progress)
+    grid = read_grid(source, progress)
     if (begin := grid.find("!platform_table_begin")) is not None:
         if (end := grid.find("!platform_table_end")) is None:
             raise ValueError("The platform's table is cut short. Download it again.")

@@ -1,7 +1,8 @@
 """What the user asked of a reader, and what it found."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ..core.data.classes import MISSING_TEXT
@@ -22,6 +23,9 @@ class Options:
     roles: Mapping[str, str] = field(default_factory=dict)  # by the row's or column's name
     measure: str | None = None
     part: str | None = None  # a worksheet, a layer, or a kind of file in a folder
+    put_back: Collection[str] = ()  # of `Matrix.strays`
+    sheet: Path | None = None  # the layout, for a plate whose wells have no names
+    name: str = ""  # for a file's only sample
 
 
 @dataclass
@@ -74,7 +78,9 @@ class Matrix:
     part: Pick = field(default_factory=Pick)
     glimpse: Glimpse | None = None
     class_name: str | None = None  # where the file itself says which annotation that is
-    kind: str = ""  # of the values, where the file shows it: "ct" or "delta_ct"
+    kind: str = ""  # of the values, where the file shows it: "ct", "delta_ct" or "none"
+    strays: list[str] = field(default_factory=list)  # wells far from their replicates
+    used_sheet: bool = False  # as a plate layout
 
     def turn(self) -> None:
         """Take the samples for the genes."""

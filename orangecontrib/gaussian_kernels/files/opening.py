@@ -36,6 +36,10 @@ def read_matrix(
             )
         _check_samples(matrix)
         _check_genes(matrix)
+        if _may_be_centroids(matrix):
+            matrix.remarks.warnings.append(
+                "If these are classes' centroids, load them in Class Predictors."
+            )
         matrix.kind = matrix.kind or kind_of_measure(matrix.measure.taken)
         _check_values(matrix)
     return matrix
@@ -49,6 +53,13 @@ def _check_samples(matrix: Matrix) -> None:
         matrix.samples = short
     if repeated := [name for name, count in Counter(matrix.samples).items() if count > 1]:
         matrix.remarks.warnings.append(f"Several samples have the same name: {listed(repeated)}.")
+
+
+def _may_be_centroids(matrix: Matrix) -> bool:
+    """A few columns with plain names, about zero."""
+    plain = sum(not any(map(str.isdigit, name)) for name in matrix.samples)
+    is_small = matrix.can_turn and 2 < len(matrix.samples) <= 12 and not sp.issparse(matrix.values)
+    return is_small and 2 * plain > len(matrix.samples) and np.mean(matrix.values < 0) > 0.25
 
 
 def _check_genes(matrix: Matrix) -> None:

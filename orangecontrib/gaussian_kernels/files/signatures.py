@@ -19,7 +19,7 @@ from ..tables.reading import name_columns
 from . import limits
 from . import vocabulary as words
 from .errors import explained
-from .formats.excel import read_workbook
+from .formats.excel import read_grid
 from .grid import Grid, split_lines
 from .source import TEXT, XLS, XLSX, Source
 from .vocabulary import NUMBER_LIKE, is_a, key
@@ -81,7 +81,7 @@ def read_signature(path: str | Path) -> PredictorSet:
         limits.check(path.stat().st_size, MOST_BYTES, "bytes")
         source, name = Source.of(path), path.name.removesuffix(".gz")
         if source.kind in (XLS, XLSX):
-            found = parsed(_rows(read_workbook(source, None, len, no_progress)[0]))
+            found = parsed(_rows(read_grid(source, no_progress)))
         elif source.kind == TEXT:
             found = of_lines(source.lines(), Path(name).suffix.lower())
         else:
@@ -117,6 +117,14 @@ def is_gmt(rows: Rows) -> bool:
         and not any(re.fullmatch(r"-?\d*\.\d+|0", cell) for row in rows for cell in row[2:])
         and _among_genes([c for row in rows for c in row[2:50]], numbers=True)
     )
+
+
+def is_signature(grid: Grid, name: str) -> bool:
+    """Whether a file's name or first lines show that it holds no samples."""
+    rows = [grid.filled(row) for row in range(min(len(grid), 20))]
+    is_weighted = len(rows[0]) == 2 and re.fullmatch(r"weights?|coef\w*|direction", key(rows[0][1]))
+    is_named = re.search(r"\.gm[tx](\.gz)?$|centroid", name, re.IGNORECASE)
+    return bool(is_named or is_weighted or lists_markers(rows[0]) or is_gmt(rows))
 
 
 def lists_markers(header: Sequence[str]) -> bool:

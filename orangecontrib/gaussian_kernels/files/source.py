@@ -1,26 +1,36 @@
-"""A file's bytes, unpacked if it is gzipped, and the kind of file that they start like."""
+"""A file's bytes, unpacked if it is packed, and the kind of file that they start like."""
 
+import bz2
 import gzip
 import io
+import lzma
 import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from bs4 import UnicodeDammit
 
 from ..core.threads import Progress, no_progress
 from . import limits
 
-TEXT, XLSX, XLS, HDF5 = "text", "xlsx", "xls", "hdf5"
-_KINDS = {rb"PK\x03\x04": XLSX, rb"\xd0\xcf\x11\xe0": XLS, rb"\x89HDF": HDF5}
+TEXT, XLSX, XLS, HDF5, R, XML = "text", "xlsx", "xls", "hdf5", "r", "xml"
+_PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip, rb"BZh\d": bz2, b"\xfd7zXZ": lzma}
+_KINDS = {
+    rb"PK\x03\x04": XLSX,
+    rb"\xd0\xcf\x11\xe0": XLS,
+    rb"\x89HDF": HDF5,
+    rb"RD[XAB]\d\n|[XB]\n\0\0\0|A\n[23]\n\d{5}": R,
+    rb"(?s:.{0,200}<rdml\b)": XML,
+}
 _UNPACK = "Unpack it, and open the table or the folder that comes out."
 _FROM_READS = "It holds sequences, not expression values. Open the counts made from them."
 _NOT_READ = {
-    rb"RD[XAB]\d\n|[XAB]\n\0\0\0": ("an R data file", "In R, save the matrix with write.csv."),
+    rb"MuData": ("a MuData file", "Save its RNA part with mdata['rna'].write_h5ad."),
+    rb"(?s:.{0,300}<MINiML)": ("GEO's MINiML file", "Open the series matrix instead."),
     rb"(?s:.{257})ustar": ("a tar archive", _UNPACK),
-    rb"BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": ("a packed file other than gzip", _UNPACK),
+    rb"7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": ("a file packed with 7z, RAR or zstd", _UNPACK),
     rb"\[CEL\]|@\0\0\0\x04|;\x01\0\0|IDAT": (
         "a raw array scan (CEL or IDAT)",
         "Open the normalised table made from the scans; GEO's series matrix is one.",
@@ -55,19 +65,26 @@ class Source:
         with path.open("rb") as file:
             start = file.read(512)
         # Browsers unpack downloads and keep the name, so the name does not tell.
-        unpacked = _gunzip(path, progress) if start[:2] == b"\x1f\x8b" else None
+        packing = next(
+            (module for magic, module in _PACKINGS.items() if re.match(magic, start)), None
+        )
+        unpacked = _unpacked(path, packing, progress) if packing else None
         start = start if unpacked is None else unpacked[:512]
-        for magic, (what, remedy) in _NOT_READ.items():
-            if re.match(magic, start):
-                raise ValueError(f"This is {what}, which cannot be read. {remedy}")
         kind = next((kind for magic, kind in _KINDS.items() if re.match(magic, start)), TEXT)
+        for magic, (what, remedy) in _NOT_READ.items():
+            if kind == TEXT and re.match(magic, start):
+                raise ValueError(f"This is {what}, which cannot be read. {remedy}")
         return cls(path, kind, unpacked)
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size if self.unpacked is None else len(self.unpacked)
 
     def open(self) -> BinaryIO:
         return self.path.open("rb") if self.unpacked is None else io.BytesIO(self.unpacked)
 
     def lines(self) -> list[str]:
-        limits.check(self.path.stat().st_size, limits.MAX_BYTES, "bytes")
+        limits.check(self.size, limits.MAX_BYTES, "bytes")
         with self.open() as file:
             data = file.read()
         text = (data and UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup) or ""
@@ -84,14 +101,14 @@ class Source:
         return lines
 
 
-def _gunzip(path: Path, progress: Progress) -> bytes:
+def _unpacked(path: Path, packing: Any, progress: Progress) -> bytes:
     size, unpacked = path.stat().st_size, io.BytesIO()
-    with path.open("rb") as raw, gzip.GzipFile(fileobj=raw) as stream:
+    with path.open("rb") as raw, packing.open(raw) as stream:
         try:
             while unpacked.write(stream.read(_CHUNK)):
                 limits.check_unpacked(unpacked.tell(), size)
                 progress(raw.tell() / size)
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
             raise ValueError(
                 "The packed file is damaged or cut short. Download or copy it again."
             ) from error

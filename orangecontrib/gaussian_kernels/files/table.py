@@ -48,6 +48,7 @@ def assemble(
     progress: Progress = no_progress,
 ) -> Reading:
     """`class_name` is the title of a choice, "" for no class, or None for the clear one."""
+    sheet = None if matrix.used_sheet else sheet
     annotations, remarks = read_sheet(sheet, matrix, progress) if sheet else ({}, Remarks())
     remarks = matrix.remarks + remarks
     from_sheet = list(annotations)

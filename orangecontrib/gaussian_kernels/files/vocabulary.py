@@ -28,7 +28,9 @@ SAMPLE_HEADING = _any_of(
 )
 ANY_HEADING = _any_of(r"ids? names? index rownames gid x unnamed0 identifier")
 FOLD_CHANGE = _any_of(r"(avg)?(log2?)?(fc|foldchanges?)\w* lfc logratio avgdiff")
-P_VALUE = _any_of(r"(adj|raw)?[pq]val(ue)?s?(adj)? padj fdr")
+P_VALUE = _any_of(
+    r"(adj|raw)?[pq]val(ue)?s?(adj|adjusted|corrected)? padj fdr p(unc|corr|adjusted)"
+)
 GENE_ANNOTATION = _any_of(
     GENE_HEADING.pattern
     + r""" chr chrom chromosome(name)? seqnames? (gene|tx)?(start|end|stop)(position|bp)? strand
@@ -49,6 +51,11 @@ TWO_MEANINGS = _any_of(
     f"{SUMMARY.pattern} rin bmi age os stage dose time weight fc"
 )  # genes or samples too
 STATISTIC = _any_of("t b f z lr se df score pct[12] cluster rank")  # beside a p value
+OF_A_TEST = _any_of(
+    rf"""{STATISTIC.pattern} {P_VALUE.pattern} {FOLD_CHANGE.pattern} dof statistic estimate power
+    effect(size)? bayesfactor bf10 cohens?d hedges(g)? std(err|error) (conf|ci)\w{{0,8}} lower upper
+    n[12]? (mean)?diff(erence)? [tuwz](val(ue)?|stat(istic)?)"""
+)
 CLASS_NAMES = _any_of(r"""class(es)?(label)? labels? (sample)?group condition""")
 LIKELY_CLASSES = _any_of(
     r"""diagnosis phenotype (tumou?r|cancer|molecular)?subtype (tumou?r|cancer)type
@@ -99,8 +106,12 @@ COMPANION = _any_of(
     (bead)?(stderr|stdev|sd|se|sem)
     (avg)?nbeads narrays (razorunique|unique)?peptides msmscount sequencecoverage coverage"""
 )
+WELL = _any_of("well(position|no|name|id)? pos(ition)? chamber(id)? address")
+WELL_NAME = re.compile(r"[A-P]?\d{1,4}(\.0)?(\t|$)")
+DYE = _any_of("fluor(ophore)? reporter dye(name)? channel")
+LEFT_OUT = _any_of("omit(ted)? excluded? outlier")
 WELL_DETAIL = _any_of(
-    r"well(position|no)? pos rep(licate)? baseline\w* \w*threshold c[tq](sd|stddev) plate(id)?"
+    WELL.pattern + r" rep(licate)? baseline\w* \w*threshold c[tq](sd|stddev) plate(id)? colou?r"
 )
 OF_A_RUN = re.compile(
     r"(?i)lane|run|file|fastq|read|pair|flowcell|ur[il]|md5|scan|date|label|batch|strand|library|instrument"
@@ -123,6 +134,8 @@ def is_a(pattern: re.Pattern[str], name: str) -> bool:
 
 def kind_of_measure(name: str) -> str:
     name = name.replace("∆", "δ")  # the sign for an increment is no letter
+    if key(name) == "npx":
+        return "none"
     return "ct" if is_a(CT, name) else "delta_ct" if is_a(_DELTA_CT, name) else ""
 
 

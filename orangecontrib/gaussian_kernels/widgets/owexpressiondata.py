@@ -71,6 +71,7 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
     measure: str | None = Setting(None, schema_only=True)
     part: str | None = Setting(None, schema_only=True)
     roles: dict[str, str] = Setting({}, schema_only=True)
+    put_back: list[str] = Setting([], schema_only=True)  # wells far from their replicates
     treatment: str = Setting("auto", schema_only=True)
     reference_genes: list[str] | None = Setting(None, schema_only=True)
     recent: list[str] = Setting([])
@@ -136,7 +137,7 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
             if self.data_path or genes:
                 self.genes_path = places.stored(genes)
             self.genes_in_rows = self.class_name = self.measure = self.part = None
-            self.roles, self.treatment, self.reference_genes = {}, "auto", None
+            self.roles, self.put_back, self.treatment, self.reference_genes = {}, [], "auto", None
         self.data_path, self.more_paths, self._download_remark = path, more, ""
         if places.is_own(path) and not more:
             self.recent = list(dict.fromkeys([path, *self.recent]))[:MAX_RECENT]
@@ -163,6 +164,10 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
         self.roles = kept | {name: role}
         self.reload()
 
+    def count_well(self, well: str, counts: bool) -> None:
+        self.put_back = [other for other in self.put_back if other != well] + [well] * counts
+        self.reload()
+
     def download(self, accession: str, platform: str) -> None:
         self._begin("Downloading…", fetch, accession, platform)
 
@@ -180,7 +185,9 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
             [self.data_path, *self.more_paths],
             self.samples_path,
             self.genes_path,
-            Options(self.genes_in_rows, dict(self.roles), self.measure, self.part),
+            Options(
+                self.genes_in_rows, dict(self.roles), self.measure, self.part, tuple(self.put_back)
+            ),
             self.class_name,
             self.treatment,
             self.reference_genes,
@@ -245,7 +252,7 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
 
     def _open_download(self, found: Download) -> None:
         self.open_data(
-            places.GEO + found.data, genes=found.gene_names and places.GEO + found.gene_names
+            *(n and places.GEO + n for n in (found.data, found.samples, found.gene_names))
         )
         self._download_remark = found.remark
 

@@ -171,6 +171,13 @@ def pattern(aligned: np.ndarray, genes: Summaries, codes: np.ndarray) -> np.ndar
     return row_correlations(apart, (genes.effects.T / genes.reach)[codes])
 
 
+def pattern_strength(aligned: np.ndarray, genes: Summaries, codes: np.ndarray) -> np.ndarray:
+    """As `pattern`, in standard errors, for samples that do not have the training's profile."""
+    trend = np.linalg.qr(np.vander(genes.level, 2))[0]
+    parts = np.nan_to_num(aligned), (genes.effects.T / genes.reach)[codes]
+    return row_correlations(*(x - x @ trend @ trend.T for x in parts)) * np.sqrt(len(genes))
+
+
 def resemblance(
     values: np.ndarray, genes: Summaries, codes: np.ndarray, training: Training
 ) -> np.ndarray:

@@ -177,15 +177,23 @@ class Reader:
             flat[moved], failed[moved] = checks.flat(odd), alignment.failed(odd)
             shown = [(p.agreement, p.usual_likeness, p.coherence, p.is_anchored) for p in parts]
             agreed, usual, coherence[moved], anchored = np.array([*shown, [np.nan] * 4])[part].T
-            lacking = checks.lack_profile(odd, genes) & ~flat[moved]
-            foreign[moved] = np.where(np.isnan(agreed), lacking, agreed < c.OTHER_TISSUE)
             agreement[moved] = np.where(anchored == 1, np.nan, agreed)
             marks, codes = np.ix_(moved, shared.markers), codes[moved]
+            # Some platforms have no profile in common, and then a class's pattern shows the tissue.
+            lacking = checks.lack_profile(odd, genes) & ~flat[moved] & np.isnan(agreed)
+            strength = np.full(len(odd), np.inf)
+            if lacking.any():
+                own = placed.aligned[marks][lacking]
+                strength[lacking] = np.nan_to_num(
+                    checks.pattern_strength(own, marking, codes[lacking])
+                )
+            foreign[moved] = (agreed < c.OTHER_TISSUE) | (strength < c.SOME_PATTERN)
             likeness = np.nan_to_num(checks.likeness(placed.scaled[marks], marking, codes) - usual)
             pattern = checks.pattern(placed.aligned[marks], marking, codes)
             similarity[moved] = np.where(
                 placed.cohort[moved] == NO_COHORT, np.nan, likeness + pattern
             )
+            similarity[np.flatnonzero(moved)[strength < c.CLEAR_PATTERN]] = -np.inf
             if alignment.align in ("none", "scale"):
                 off_scale[moved] = ~flat[moved] & ~shared.fits(placed.scaled[moved])
         return Readout(

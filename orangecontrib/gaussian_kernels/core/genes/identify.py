@@ -25,7 +25,7 @@ HOW = {
 }
 
 # TP53|7157, TP53 (7157), ENSG00000141510_TP53 and GRCh38_TP53.
-_JOINED = re.compile(r"\s*[|():]\s*|(?<=\d{6})_(?=[A-Z])|^(?:GRC[hm]|hg|mm)\d+_+")
+_JOINED = re.compile(r"\s*[|():]\s*|(?<=\d{6})_(?=[A-Z])|^(?:GRC[hm]|hg|mm)\d+[_-]+")
 _KIND = re.compile(
     r"(?:(?P<ensembl>ENS[A-Z]*\d{6,})|(?P<refseq>N[MR]_\d+))(?:\.\d+(?:_\d+)?)?"
     r"|X?(?P<entrez>\d+)(?:\.0)?",
@@ -50,7 +50,9 @@ def identify(
 
     `others` are further lists of names for the same genes.
     """
-    sources = [_identified([(unnumbered(name),) for name in names], "")]
+    sources = [
+        _identified([genes_in(n) if "///" in n else (n,) for n in map(unnumbered, names)], "")
+    ]
     sources += [_identified(list(map(genes_in, cells)), "") for cells in others]
     for heading in sorted({key for known in annotations for key in known}, key=str):
         cells = [str(known.get(heading, "")) for known in annotations]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations, product
 
+from . import catalogue
 from .ambiguous import MEANINGS
 from .identify import ALIAS, ENTREZ_HEADING, HOW, IDENTIFIER, Annotations, Identity, identify
 from .spelling import (
@@ -15,6 +16,7 @@ from .spelling import (
     PROBE,
     as_in_r,
     base_names,
+    dashed,
     genes_in,
     loose,
     unnumbered,
@@ -23,7 +25,13 @@ from .spelling import (
 
 EXACT, LOOSE, VERSION, MAPPED = "name", "case and spaces", "Ensembl version", "mapping table"
 CHOSEN = "your choice"
-_SPELLINGS = ((str, EXACT), (loose, LOOSE), (unversioned, VERSION), (as_in_r, "R's spelling"))
+_SPELLINGS = (
+    (str, EXACT),
+    (loose, LOOSE),
+    (unversioned, VERSION),
+    (dashed, "dashes"),
+    (as_in_r, "R's spelling"),
+)
 
 
 class Positions:
@@ -140,7 +148,15 @@ class Resolver:
         for source, target in permutations(self._mapping, 2):
             rows = _indexed(map(_keys, source))
             found = (_look_up(rows, unversioned(unnumbered(name)), MAPPED) for name in names)
-            options.append([_through(match, target, here) for match in found])
+            found = (_through(match, target, here) for match in found)
+            options.append(
+                [
+                    _MISSING
+                    if any(_are_two_genes(name, self.names[c]) for c in match.columns)
+                    else match
+                    for name, match in zip(names, found, strict=True)
+                ]
+            )
         if options:
             yield max(options, key=_found)
 
@@ -210,7 +226,11 @@ class Resolver:
         keys = [unversioned(unnumbered(name)) for name in names] if self._mapping else []
         lookups = ({unversioned(str(c)): n for n, c in enumerate(cells)} for cells in self._mapping)
         rows = max(lookups, key=lambda found: len(found.keys() & keys), default={})
-        return [[str(c[rows[key]]) if key in rows else "" for key in keys] for c in self._mapping]
+        others = ([str(c[rows[key]]) if key in rows else "" for key in keys] for c in self._mapping)
+        return [
+            ["" if _are_two_genes(*pair) else pair[1] for pair in zip(names, cells, strict=True)]
+            for cells in others
+        ]
 
 
 def _how(ours: Identity, theirs: Identity) -> str:
@@ -218,6 +238,16 @@ def _how(ours: Identity, theirs: Identity) -> str:
         return "human-mouse ortholog"
     kinds = [kind for kind in (theirs.kind, ours.kind) if kind != "symbol"]
     return HOW[ALIAS if ALIAS in kinds else next(iter(kinds), "symbol")]
+
+
+def _are_two_genes(*names: str) -> bool:
+    """Tables of aliases list names that are by now other genes' symbols."""
+    for organism in catalogue.TAXONOMY:
+        rows = [catalogue.index(organism, "symbol").get(name.upper()) for name in names]
+        found = [None if row is None else catalogue.column(organism, "symbol")[row] for row in rows]
+        if found == list(names) and len(set(names)) > 1:
+            return True
+    return False
 
 
 def _keys(cell: object) -> list[str]:

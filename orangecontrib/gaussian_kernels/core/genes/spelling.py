@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from unicodedata import normalize
 
 # Annotations that the add-on itself gives to genes.
 SYMBOL, PROBE, ENTREZ, DESCRIPTION = "Symbol", "Probe", "Entrez ID", "Description"
@@ -55,6 +56,7 @@ def base_names(names: Sequence[str]) -> list[str]:
 
 
 def loose(name: str) -> str:
+    name = name if name.isascii() else normalize("NFC", name)
     return "".join(name.split()).casefold()
 
 
@@ -62,6 +64,11 @@ def unversioned(name: str) -> str:
     """Also without the ".0" of a number that went through a spreadsheet."""
     name = loose(name)
     return found[1] or found[3] if "." in name and (found := _VERSIONED.fullmatch(name)) else name
+
+
+def dashed(name: str) -> str:
+    """Seurat writes 1007_s_at as 1007-s-at."""
+    return loose(name).replace("_", "-")
 
 
 def as_in_r(name: str) -> str:

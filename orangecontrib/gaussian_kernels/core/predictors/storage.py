@@ -1,5 +1,6 @@
 """The predictor file: versioned JSON, described in doc/file-format.md."""
 
+import errno
 import hashlib
 import json
 import os
@@ -26,6 +27,8 @@ def write(path: str | PathLike[str], content: bytes) -> None:
     """All or nothing: a failure leaves an earlier file as it was."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, "It is read-only")
     try:
         with draft.open("xb") as file:
             file.write(content)

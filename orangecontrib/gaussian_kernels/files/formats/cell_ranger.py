@@ -2,6 +2,7 @@
 
 import io
 import re
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from ..errors import explained
 from ..matrix import Matrix
 from ..source import Source
 
-MATRIX_FILE = re.compile(r"(.*?)(matrix)?\.mtx(\.gz)?", re.IGNORECASE)
+MATRIX_FILE = re.compile(r"(.*?)(matrix|(?:raw_?)?counts?)?\.mtx(\.gz)?", re.IGNORECASE)
 
 
 def read_mtx(source: Source) -> Matrix:
@@ -48,18 +49,31 @@ def cell_matrix(values: Any, barcodes: list[str], features: list[list[str]]) -> 
     matrix = Matrix("Cell Ranger", values, barcodes, features[:2][-1])
     if len(features) > 1:
         matrix.gene_annotations["Ensembl ID"] = features[0]
-    is_gene = np.array(features[2]) == "Gene Expression" if len(features) > 2 else np.ones(1, bool)
+    if len(features) > 2:
+        keep_genes(matrix, features[2])
+    return matrix
+
+
+def keep_genes(matrix: Matrix, types: list[str]) -> None:
+    """Antibodies, guides and peaks are counted beside the genes."""
+    is_gene = np.array(types) == "Gene Expression"
     if is_gene.any() and not is_gene.all():
-        matrix.values, matrix.genes = values[:, is_gene], np.array(matrix.genes)[is_gene].tolist()
-        matrix.gene_annotations["Ensembl ID"] = np.array(features[0])[is_gene].tolist()
+        matrix.values, matrix.genes = (
+            matrix.values[:, is_gene],
+            list(compress(matrix.genes, is_gene)),
+        )
+        notes = matrix.gene_annotations.items()
+        matrix.gene_annotations = {name: list(compress(cells, is_gene)) for name, cells in notes}
         others = counted(int(np.sum(~is_gene)), "feature")
         matrix.remarks.notes.append(f"Left out: {others} other than gene expression.")
-    return matrix
 
 
 def _rows(matrix: Path, names: list[str]) -> list[list[str]]:
     start = found[1] if (found := MATRIX_FILE.fullmatch(matrix.name)) else ""
-    paths = (matrix.with_name(f"{start}{name}.tsv{end}") for name in names for end in (".gz", ""))
+    starts = start, f"{start}_", matrix.name.partition(".mtx")[0] + "_"
+    paths = (
+        matrix.with_name(f"{s}{n}.tsv{end}") for s in starts for n in names for end in (".gz", "")
+    )
     if (path := next((path for path in paths if path.is_file()), None)) is None:
         raise ValueError(f"The matrix needs {start}{names[0]}.tsv beside it. Copy that there too.")
     with explained(path):

@@ -14,13 +14,15 @@ import xlrd
 
 from ...core.threads import Progress
 from .. import limits
-from ..grid import Grid, joined
+from ..grid import Grid, joined, split_lines
 from ..matrix import Pick
-from ..source import XLS, Source
+from ..source import TEXT, XLS, XLSX, Source
+from ..vocabulary import CT, WELL, is_a
 
 DAMAGED = "The workbook is damaged or has a password. Open it in Excel and save it again."
-MAX_CELLS = 50_000_000
 ENOUGH_CELLS = 20_000
+
+warnings.filterwarnings("ignore", module="openpyxl")  # about styles, which are not read
 
 type Rows = Callable[[], Iterable[tuple[Any, ...]]]
 # How well a sheet's first cells suit what is looked for.
@@ -28,8 +30,21 @@ type Merit = Callable[[list[Any]], int]
 
 
 def most_numbers(cells: list[Any]) -> int:
-    """Large sheets count alike, so the first of them is taken."""
+    """Large sheets count alike, so the first is taken. A plate's results beat its curves."""
+    texts = [cell for cell in cells if isinstance(cell, str)][:1000]
+    headers = (texts[n : n + 50] for n, text in enumerate(texts) if is_a(WELL, text))
+    if any(is_a(CT, text) for header in headers for text in header):
+        return ENOUGH_CELLS
     return min(sum(isinstance(cell, int | float) for cell in cells), ENOUGH_CELLS // 4)
+
+
+def read_grid(source: Source, progress: Progress) -> Grid:
+    """A small table, as text or as a workbook's fullest sheet."""
+    if source.kind not in (TEXT, XLS, XLSX):
+        raise ValueError("This is no table. Save it as CSV or .xlsx.")
+    if source.kind == TEXT:
+        return split_lines(source.lines(), progress)
+    return read_workbook(source, None, len, progress)[0]
 
 
 def read_workbook(
@@ -44,12 +59,12 @@ def read_workbook(
         for line, row in enumerate(_guarded(rows), 1):
             cells += len(row)
             limits.check(line, limits.MAX_LINES, "rows")
-            limits.check(cells, MAX_CELLS, "cells")
+            limits.check(cells, limits.MAX_CELLS, "cells")
             grid.add(joined([_text(value) for value in row]).rstrip("\t"), line)
             progress(min(line / height, 1))
     if not grid:
         raise ValueError("The workbook is empty. Choose another file.")
-    limits.check(max(row.count("\t") for row in grid.rows) * len(grid), MAX_CELLS, "cells")
+    limits.check(max(row.count("\t") for row in grid.rows) * len(grid), limits.MAX_CELLS, "cells")
     return grid.padded(), pick
 
 
@@ -64,7 +79,7 @@ def _new(file: BinaryIO, source: Source) -> Iterator[dict[str, tuple[Rows, int]]
             "an archive; save a spreadsheet as .xlsx or CSV."
         )
     limits.check_unpacked(sum(entry.file_size for entry in entries), source.path.stat().st_size)
-    with _as_damage(), warnings.catch_warnings(action="ignore"):
+    with _as_damage():
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
     with closing(book):
         sheets: dict[str, tuple[Rows, int]] = {}

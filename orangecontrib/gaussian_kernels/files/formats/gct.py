@@ -6,14 +6,14 @@ from ...core.threads import Progress
 from ..grid import Grid
 from ..layout.header import counts_rows
 from ..layout.numbers import not_a_number, parse_numbers
-from ..matrix import Matrix, Remarks, annotate
+from ..matrix import Matrix, Options, Remarks, annotate
 
 
 def is_gct(grid: Grid) -> bool:
     return grid.filled(0) in (["#1.2"], ["#1.3"], ["#1,2"], ["#1,3"])
 
 
-def read_gct(grid: Grid, progress: Progress) -> Matrix:
+def read_gct(grid: Grid, options: Options, progress: Progress) -> Matrix:
     version = grid.filled(0)[0][1:].replace(",", ".")
     genes, samples, beside, above = _sizes(grid, version)
     first = 1 + beside
@@ -53,7 +53,7 @@ def is_res(grid: Grid) -> bool:
     )
 
 
-def read_res(grid: Grid, progress: Progress) -> Matrix:
+def read_res(grid: Grid, options: Options, progress: Progress) -> Matrix:
     """Each value is followed by its detection call."""
     samples, body = grid.filled(0)[2::2], grid[3:]
     body = body.of_width(2 + 2 * len(samples))
@@ -87,10 +87,10 @@ def _sizes(grid: Grid, version: str) -> list[int]:
         raise ValueError(f"The GCT file ends on line {grid.lines[-1]}. Copy it again.")
     cells = grid.rows[1].split()
     wanted = 2 if version == "1.2" else 4
-    if len(cells) == wanted and all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+    if len(cells) in (2, wanted) and all(cell.isdecimal() and len(cell) < 10 for cell in cells):
         sizes = [int(cell) for cell in cells]
         if sizes[0] and sizes[1]:
-            return [*sizes, 1, 0][:4]
+            return [*sizes, int(wanted == 2), 0][:4]
     raise ValueError(
         f"Line {grid.lines[1]} of a GCT {version} file must hold {wanted} whole numbers, "
         "starting with those of genes and samples. Correct that line."

@@ -5,7 +5,7 @@ import numpy as np
 from ...core.threads import Progress
 from .. import limits
 from ..grid import Grid
-from ..matrix import Annotations, Matrix, Remarks, annotate
+from ..matrix import Annotations, Matrix, Options, Remarks, annotate
 from .gct import block_of_values
 
 BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
@@ -15,7 +15,7 @@ def is_geo(grid: Grid) -> bool:
     return any(row.startswith(("!Series_", "!Sample_")) for row in grid.rows[:5])
 
 
-def read_geo(grid: Grid, progress: Progress) -> Matrix:
+def read_geo(grid: Grid, options: Options, progress: Progress) -> Matrix:
     begin, end = row_of(grid, BEGIN), row_of(grid, END)
     names = grid.filled(begin + 1) if end > begin + 1 else []
     if names[:1] != ["ID_REF"] or len(names) < 2:

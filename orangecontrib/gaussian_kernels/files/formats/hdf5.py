@@ -1,5 +1,7 @@
 """Single cells in HDF5: AnnData's .h5ad, Cell Ranger's .h5 and loom. Sparse stays sparse."""
 
+import html
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,9 +17,16 @@ from .. import limits
 from ..layout import orientation
 from ..matrix import Annotations, Matrix, Options, Pick, annotate
 from ..source import Source
-from .cell_ranger import cell_matrix
+from .cell_ranger import cell_matrix, keep_genes
 
 DAMAGED = "The file is damaged or cut short. Copy it again, or write it again from its source."
+NEWER = (
+    "The file is written in a newer way or with a rare compression. Write it again with "
+    "write_h5ad(compression='gzip'), or update the add-ons."
+)
+_LOOM_BAND = 2_000  # cells
+
+warnings.filterwarnings("ignore", ".* was written with")  # an old AnnData, and is read all the same
 
 
 def read_hdf5(source: Source, options: Options) -> Matrix:
@@ -44,7 +53,7 @@ def _anndata(file: Any, source: Source, options: Options) -> Matrix:
 
     with _as_damage():
         places = {"X": "X", "raw": "raw/X" if "raw/X" in file else "raw.X"}
-        places |= {f"layer {name}": f"layers/{name}" for name in file.get("layers", ())}
+        places |= _layers(file.get("layers", {}))
         places = {part: place for part, place in places.items() if place in file}
         is_old = "encoding-type" not in file.attrs
     if not places:
@@ -71,24 +80,51 @@ def _anndata(file: Any, source: Source, options: Options) -> Matrix:
         )
     if turned:
         matrix.turn()
+    keep_genes(matrix, matrix.gene_annotations.get("feature_types", []))
     if others := [part for part in places if part != pick.taken]:
         matrix.remarks.notes.append(f"The matrix {pick.taken} was read, and not {listed(others)}.")
     return matrix
 
 
+def _layers(group: Any) -> dict[str, str]:
+    """anndata may number the layers, and list their names apart."""
+    names = {name: name for name in group}
+    if "keys" in group and "item_0" in group:
+        from anndata.io import read_elem
+
+        names = {name: f"item_{n}" for n, name in enumerate(read_elem(group["keys"]))}
+    return {f"layer {name}": f"layers/{place}" for name, place in names.items()}
+
+
 def _loom(file: Any, source: Source) -> Matrix:
-    _check_size(source, [file["matrix"], file["row_attrs"], file["col_attrs"]])
+    _check_size(source, [file["row_attrs"], file["col_attrs"]])
     with _as_damage():
         genes, cells = (
-            {name: _texts(column) for name, column in file[side].items() if column.ndim == 1}
+            {n: list(map(html.unescape, _texts(c))) for n, c in file[side].items() if c.ndim == 1}
             for side in ("row_attrs", "col_attrs")
         )
         names = [
-            side.pop(usual if usual in side else next(iter(side)))
-            for side, usual in ((cells, "CellID"), (genes, "Gene"))
+            side.pop(next(name for name in (*usual, *side) if name in side))
+            for side, usual in ((cells, ("CellID", "obs_names")), (genes, ("Gene", "var_names")))
         ]
-        values = _checked(sp.csr_matrix(file["matrix"][:].T), (len(names[0]), len(names[1])))
-    return Matrix("loom", values, names[0], names[1], cells, genes)
+        if file["matrix"].shape != (len(names[1]), len(names[0])):
+            raise ValueError("The matrix does not fit its names.")
+    limits.check(file["matrix"].size, 20 * limits.MAX_VALUES, "values")
+    bands, stored = [], 0
+    for start in range(0, len(names[0]), _LOOM_BAND):
+        with _as_damage():
+            bands.append(
+                sp.csr_matrix(file["matrix"][:, start : start + _LOOM_BAND].T, dtype=float)
+            )
+        limits.check(stored := stored + bands[-1].nnz, limits.MAX_VALUES, "values")
+    return Matrix(
+        "loom",
+        sp.vstack(bands, format="csr") if bands else np.zeros((0, 0)),
+        names[0],
+        names[1],
+        cells,
+        genes,
+    )
 
 
 def _cell_ranger(file: Any, source: Source, pick: Pick) -> Matrix:
@@ -112,12 +148,14 @@ def _cell_ranger(file: Any, source: Source, pick: Pick) -> Matrix:
 @contextmanager
 def _as_damage() -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
+        yield
     except MemoryError:
         raise
     except Exception as error:  # h5py and anndata raise errors of many kinds
-        raise ValueError(DAMAGED) from error
+        is_newer = type(error).__name__ == "IORegistryError" or re.search(
+            "filter|plugin", str(error)
+        )
+        raise ValueError(NEWER if is_newer else DAMAGED) from error
 
 
 def _check_size(source: Source, nodes: list[Any]) -> None:

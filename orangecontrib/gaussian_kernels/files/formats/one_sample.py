@@ -1,4 +1,4 @@
-"""What quantifiers write for one sample: Salmon, kallisto, RSEM, STAR, HTSeq, GDC and RCC."""
+"""What quantifiers write for one sample: Salmon, kallisto, RSEM, STAR, HTSeq and GDC."""
 
 import io
 import re
@@ -9,7 +9,6 @@ import pandas as pd
 
 from ..grid import Grid
 from ..matrix import Matrix, Options, Pick
-from ..samples.names import sample_of_file
 from ..source import Source
 from ..vocabulary import GENE_NAME, SAMPLE_ANNOTATION, is_a, is_heading
 
@@ -22,7 +21,6 @@ class Kind:
     name: str
     pattern: bytes  # of the file's first line that is no comment
     measures: tuple[str, ...]  # the preferred first; TPM, where counts are estimates
-    gene: str | None = None  # None is the first column
     annotations: tuple[str, ...] = ()
     columns: tuple[str, ...] | None = None  # for a file without a header
 
@@ -37,18 +35,16 @@ KINDS = (
         rb"(gene|transcript)_id\t\S+\tlength\teffective_length\texpected_count\tTPM\tFPKM.*",
         ("TPM", "expected_count", "FPKM"),
     ),
-    Kind("GDC", rb"gene_id\tgene_name\tgene_type\tunstranded\t.*", _GDC, None, ("gene_name",)),
+    Kind("GDC", rb"gene_id\tgene_name\tgene_type\tunstranded\t.*", _GDC, ("gene_name",)),
     Kind("STAR", rb"N_unmapped(\t\d+){3}", _STAR, columns=("gene", *_STAR)),
     Kind("HTSeq", rb"[^\t]+\t\d+", ("count",), columns=("gene", "count")),
     Kind(
         "HTSeq",
         rb"[^\t]+\t[^\t]*\t\d+",
         ("count",),
-        None,
         ("gene_name",),
         ("gene", "gene_name", "count"),
     ),
-    Kind("NanoString RCC", rb"<Header>,*", ("Count",), "Name", ("CodeClass", "Accession")),
 )
 
 
@@ -93,31 +89,23 @@ def read_one_sample(source: Source, kind: Kind, options: Options) -> Matrix | No
     pick = Pick.of(kind.measures, options.measure, "measure")
     try:
         frame = _frame(source, kind, pick.taken)
-        genes = frame[kind.gene] if kind.gene else frame.iloc[:, 0]
+        genes = frame.iloc[:, 0]
         # The tallies of reads without a gene stand at the ends.
         ends = np.r_[: min(5, len(frame)), max(len(frame) - 5, 0) : len(frame)]
         tallies = [row for row in ends if genes.iloc[row].startswith(_NO_GENE)]
         if tallies:
             frame, genes = frame.drop(index=tallies), genes.drop(index=tallies)
         values = frame[pick.taken].to_numpy(dtype=float)
-    except (ValueError, KeyError) as error:
-        if not kind.gene:
-            return None
-        raise ValueError(
-            f"This {kind.name} file is damaged or cut short. Copy it again from where it was made."
-        ) from error
-    if not kind.gene and any(is_a(SAMPLE_ANNOTATION, name) for name in genes.iloc[-1:]):
+    except (ValueError, KeyError):
+        return None
+    if any(is_a(SAMPLE_ANNOTATION, name) for name in genes.iloc[-1:]):
         return None  # a row of totals
     annotations = {name: frame[name].tolist() for name in kind.annotations}
-    samples = [sample_of_file(source.path)]
+    samples = [options.name]
     return Matrix(kind.name, values[None], samples, genes.tolist(), {}, annotations, measure=pick)
 
 
 def _frame(source: Source, kind: Kind, measure: str) -> pd.DataFrame:
-    if kind.gene:  # RCC
-        text = "\n".join(source.lines())
-        table = text[text.index("<Code_Summary>") : text.index("</Code_Summary>")]
-        return pd.read_csv(io.StringIO(table), header=1, dtype=str, keep_default_na=False)
     with source.open() as file:
         while (line := file.readline()).startswith(b"#"):
             pass

@@ -40,8 +40,7 @@ class UnclearTable(ValueError):
         self.glimpse = glimpse
 
 
-def read_plain(grid: Grid, options: Options, file_name: str, progress: Progress) -> Matrix:
-    """`file_name` names the sample of a table that has only one."""
+def read_plain(grid: Grid, options: Options, progress: Progress) -> Matrix:
     remarks, given = Remarks(), options.roles
     names, line, body = split_header(grid, remarks)
     _check_header(names, line, remarks)
@@ -64,7 +63,7 @@ def read_plain(grid: Grid, options: Options, file_name: str, progress: Progress)
     open_ = {
         c: names[c] for c in np.flatnonzero(~sure).tolist() if not is_a(words.SUMMARY, names[c])
     }
-    measures = find_measures(open_, options.measure, file_name) if in_rows else None
+    measures = find_measures(open_, options.measure, options.name) if in_rows else None
     if measures:
         hidden = np.isin(np.arange(len(names)), measures.others)
         sure = np.array([c not in measures.samples for c in range(len(names))])
@@ -79,7 +78,7 @@ def read_plain(grid: Grid, options: Options, file_name: str, progress: Progress)
     glimpse = _glimpse(names, body, naming, row_names, rows, named_rows, columns)
     try:
         roles.check_numbers(body, names, numbers.is_text & ~rows[:, None] & ~columns)
-        _check_values(names, line, unnamed & ~columns, no_number[~rows][:, ~columns])
+        _check_values(names, line, ~columns, no_number[~rows][:, ~columns])
     except ValueError as error:
         raise UnclearTable(str(error), glimpse) from None
     odd = roles.odd_columns(numbers.values, rows, columns, textual & (measures is None))
@@ -122,29 +121,31 @@ def _rows(
             n or (f if is_a(words.SAMPLE_ANNOTATION, f) else "")
             for f, n in zip(firsts, row_names, strict=True)
         ]
-        known = in_rows is not None
-        return row_names, bool(in_rows) if known else _recognise_orientation(
-            names, naming, row_names, remarks
-        )
+        others = names[:naming] + names[naming + 1 :]
+        return row_names, orientation.settled(in_rows, names[naming], others, row_names, remarks)
     if in_rows or (in_rows is None and orientation.by_names(names, []) > 0):
         raise ValueError("The rows have no names. Put the gene names in the first column.")
     return [str(row + 1) for row in range(len(body))], False
 
 
-def _check_values(names: list[str], line: int, unnamed: np.ndarray, gaps: np.ndarray) -> None:
+def _check_values(names: list[str], line: int, taken: np.ndarray, gaps: np.ndarray) -> None:
+    """`taken` marks the columns of values."""
+    titles = np.array(names, dtype=object)
+    if any(is_a(words.P_VALUE, name) for name in names) and all(
+        is_a(words.OF_A_TEST, name) for name in titles[taken][~gaps.all(axis=0)]
+    ):
+        raise ValueError(
+            "This is a table of test results, such as fold changes and p values, with no "
+            "column for any sample. Open the counts or intensities that the test was run on."
+        )
     if gaps.all():
-        if roles.has_test_results(names):
-            raise ValueError(
-                "This is a table of test results, such as fold changes and p values, with no "
-                "column for any sample. Open the counts or intensities that the test was run on."
-            )
         if sum(is_a(words.GENE_HEADING, name) for name in names) > 1:
             raise ValueError(PLATFORM_TABLE)
         raise ValueError(
             "The table holds no expression values. If it describes the samples or the genes, "
-            "open it under Classes or Gene names."
+            "open it under Classes or Gene names. A list of markers goes to Class Predictors."
         )
-    if unnamed.any():
+    if (unnamed := taken & (titles == "")).any():
         raise ValueError(
             f"Line {line}: column {unnamed.argmax() + 1} has values but no name. "
             "Check that each name stands above its own column."
@@ -174,19 +175,6 @@ def _glimpse(
         [row_names[row] for row in order],
         [ANNOTATION if rows[row] else VALUES for row in order],
     )
-
-
-def _recognise_orientation(
-    names: list[str], naming: int, row_names: list[str], remarks: Remarks
-) -> bool:
-    others = names[:naming] + names[naming + 1 :]
-    in_rows, sure = orientation.genes_in_rows(names[naming], others, row_names)
-    if not sure:
-        remarks.warnings.append(
-            f"Genes were taken to be in {'rows' if in_rows else 'columns'}, "
-            "but the file does not make that clear. Check it in the preview."
-        )
-    return in_rows
 
 
 def _annotations(names: list[str], lists: Iterable[list[str]], kept: np.ndarray) -> Annotations:

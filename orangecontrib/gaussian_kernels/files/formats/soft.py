@@ -86,7 +86,7 @@ def _family(grid: Grid, options: Options, progress: Progress) -> Matrix:
     if not found:
         raise ValueError(
             "This series describes its samples but holds no expression values. Open its "
-            "supplementary file of counts, with its series matrix as the file of classes."
+            "supplementary file of counts, with this one as the file of classes."
         )
     remarks = Remarks()
     if empty := [fields[""][0] for own, fields in everyone if not _has_values(own)]:
@@ -113,6 +113,13 @@ def _family(grid: Grid, options: Options, progress: Progress) -> Matrix:
     if len(pick.offered) > 1:
         remarks.warnings.append(f"The series has several platforms; {pick.taken} was read.")
     return Matrix("GEO family", values, samples, genes, annotations, {}, remarks, part=pick)
+
+
+def family_samples(grid: Grid) -> tuple[list[str], Annotations]:
+    """All samples of a family, whether or not they have values."""
+    entries = [fields for _, fields in _entities(grid, "SAMPLE")]
+    samples = [fields[""][0] for fields in entries]
+    return samples, sample_annotations(_as_series_lines(entries), samples)
 
 
 def _has_values(sample: Grid) -> bool:

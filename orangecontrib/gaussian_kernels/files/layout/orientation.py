@@ -4,6 +4,7 @@ import re
 
 from ...core.genes.catalogue import index
 from .. import vocabulary as words
+from ..matrix import Remarks
 from ..vocabulary import is_a
 
 
@@ -19,6 +20,21 @@ def genes_in_rows(corner: str, columns: list[str], rows: list[str]) -> tuple[boo
     weight = 2.5 if long >= 10 * short and long >= 500 else 0.5
     score += weight if len(rows) >= len(columns) else -weight
     return score >= 0, abs(score) >= 1.5
+
+
+def settled(
+    chosen: bool | None, corner: str, columns: list[str], rows: list[str], remarks: Remarks
+) -> bool:
+    """Whether genes are in rows: as the user says, or else as recognised."""
+    if chosen is not None:
+        return chosen
+    in_rows, sure = genes_in_rows(corner, columns, rows)
+    if not sure:
+        remarks.warnings.append(
+            f"Genes were taken to be in {'rows' if in_rows else 'columns'}, "
+            "but the file does not make that clear. Check it in the preview."
+        )
+    return in_rows
 
 
 def by_names(columns: list[str], rows: list[str]) -> float:

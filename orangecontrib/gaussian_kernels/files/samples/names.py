@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from ...core.data.classes import MAX_CLASSES
 from ..matrix import Annotations
@@ -11,7 +12,7 @@ from ..matrix import Annotations
 FILE_ENDING = re.compile(
     r"(?:[._-]?(?:Aligned|ReadsPerGene)|[._-](?:sortedByCoord|out|markdup|dedup|sorted|htseq|"
     r"(?:feature|gene_?)?counts?|genes|isoforms|quant|rna_seq|augmented_star_gene_counts))*"
-    r"\.(?:bam|sam|cram|cel|txt|tsv|csv|tab|counts?|htseq|results|sf|rcc|f(?:ast)?q)(?:\.gz)?$",
+    r"\.(?:bam|sam|cram|cel|txt|tsv|csv|tab|counts?|htseq|results|sf|rcc|rdml|xlsx?|mtx|h5|f(?:ast)?q)(?:\.gz)?$",
     re.IGNORECASE,
 )
 REPLICATE = re.compile(r"(?:[\s_.-]+(?:rep(?:licate)?|r)[\s_.-]*|[\s_.-]*)(?<!\d)\d+$", re.I)
@@ -31,7 +32,7 @@ def short_names(names: list[str]) -> list[str]:
 
 def sample_of_file(path: Path) -> str:
     """Salmon and kallisto give every sample's file one name, in a folder of its own."""
-    name = FILE_ENDING.sub("", path.name)
+    name = normalize("NFC", FILE_ENDING.sub("", path.name))
     return path.absolute().parent.name if name in ("", "quant", "abundance") else name
 
 
@@ -49,7 +50,7 @@ def loose(name: str) -> str:
     """A name without what R, spreadsheets and pipelines change in it."""
     if accession := re.match(r"GSM\d+", name):
         return accession[0]
-    name = short_names([name])[0]
+    name = normalize("NFC", short_names([name])[0])  # Macs write ä as two characters
     name = re.sub(r"^X(?=\d)", "", name)
     # Separators stay, as one kind: 1_11 and 11_1 are different samples.
     return re.sub(r"[\W_]", ".", name.casefold())

@@ -1,4 +1,4 @@
-"""Annotations of samples from a second file: a sample sheet, a CLS file or a series matrix."""
+"""Annotations of samples from a second file: a sample sheet, a CLS file or one of GEO's."""
 
 import re
 from collections import Counter
@@ -13,10 +13,11 @@ from ..errors import explained
 from ..formats.cls import is_cls, read_cls
 from ..formats.excel import read_workbook
 from ..formats.geo import is_geo, read_geo
+from ..formats.soft import family_samples, is_soft
 from ..grid import Grid, split_lines
 from ..layout.header import split_header
-from ..matrix import Annotations, Matrix, Remarks, annotate
-from ..source import HDF5, TEXT, Source
+from ..matrix import Annotations, Matrix, Options, Remarks, annotate
+from ..source import TEXT, XLS, XLSX, Source
 from ..vocabulary import is_a
 from .matching import match
 from .names import loose
@@ -33,7 +34,7 @@ def read_sheet(
     known = set(map(loose, samples))
     with explained(path):
         source = Source.of(path, progress)
-        if source.kind == HDF5:
+        if source.kind not in (TEXT, XLS, XLSX):
             raise ValueError("This is no sample sheet. Open it as the expression file.")
         if source.kind == TEXT:
             lines = source.lines()
@@ -48,7 +49,7 @@ def read_sheet(
                 remarks.notes.append(f"The samples are described in the worksheet '{pick.taken}'.")
         aliases = [matrix.sample_annotations.get(heading) for heading in ("File", "Folder")]
         columns = _columns(grid, known, remarks)
-        return _by_name(columns, samples, [samples, *filter(None, aliases)], remarks), remarks
+        return by_name(columns, samples, list(filter(None, aliases)), remarks), remarks
 
 
 def _describes(cells: list[object], samples: set[str]) -> int:
@@ -69,10 +70,12 @@ def _by_position(labels: list[str], samples: list[str], remarks: Remarks) -> Ann
 
 def _columns(grid: Grid, known: set[str], remarks: Remarks) -> list[list[str]]:
     """The sheet's columns, each starting with its heading."""
-    if is_geo(grid):
-        series = read_geo(grid, no_progress)
-        annotations = {"Accession": series.samples, **series.sample_annotations}
-        return [[name, *cells] for name, cells in annotations.items()]
+    if is_soft(grid) or is_geo(grid):
+        series = None if is_soft(grid) else read_geo(grid, Options(), no_progress)
+        samples, found = (
+            (series.samples, series.sample_annotations) if series else family_samples(grid)
+        )
+        return [[name, *cells] for name, cells in {"Accession": samples, **found}.items()]
     names, _, body = split_header(grid, remarks, ragged=True)
     limits.check(len(names) * len(body), 20_000_000, "annotations")
     cells = body.columns(range(len(names)))
@@ -97,14 +100,14 @@ def _heading(name: str) -> str:
     return f"{found[2]} (factor)" if found[1].lower().startswith("factor") else found[2]
 
 
-def _by_name(
-    columns: list[list[str]], samples: list[str], namings: list[list[str]], remarks: Remarks
+def by_name(
+    columns: list[list[str]], samples: list[str], aliases: list[list[str]], remarks: Remarks
 ) -> Annotations:
-    """`namings` are lists of what the samples may be called."""
+    """`aliases` are lists of what else the samples may be called."""
     tried = [
         (index, names, match(names, column[1:]))
         for index, column in enumerate(columns)
-        for names in namings
+        for names in (samples, *aliases)
     ]
     # Of columns that match equally well, row numbers are the least likely to be meant.
     best, names, found = max(

@@ -48,6 +48,11 @@ def _write(jobs: Jobs, state: TaskState) -> tuple[str, str] | None:
         state.set_partial_result(number)
         try:
             write(path)
+        except PermissionError:
+            return (
+                path.name,
+                "It is read-only or open in another program. Close it, or choose another name.",
+            )
         except (OSError, ValueError) as error:
             return path.name, getattr(error, "strerror", None) or str(error)
     return None

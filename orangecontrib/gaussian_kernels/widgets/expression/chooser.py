@@ -90,7 +90,7 @@ class GeoChooser(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.accession = QLineEdit(toolTip="A series or a DataSet, such as GSE14520 or GDS507")
+        self.accession = QLineEdit(toolTip="Such as GSE14520 or GDS507, or the address of its page")
         hint(self.accession, "GEO accession")
         self.button = button("Download", self._ask)
         self.platforms = short_combo()

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QComboBox, QLineEdit, QWidget
 from Orange.widgets import gui
 
@@ -10,7 +11,7 @@ from ...core.data.treatment import MOST_IN_ASSAY
 from ...datasets import EXAMPLES
 from ...files.matrix import Matrix, Pick
 from ...text.phrases import listed, shorten
-from ..common.controls import button, form, hint, split_genes
+from ..common.controls import CheckList, button, form, hint, split_genes
 from ..common.wording import TREATMENT_CHOICES
 from .chooser import FileChooser, GeoChooser, fill, short_combo
 from .loading import Loaded
@@ -19,18 +20,8 @@ from .places import is_own
 _NO_GENES = "none"
 _TABLES = (".txt", ".tsv", ".tab", ".csv", ".xlsx", ".xls", ".gz")
 ENDINGS = (
-    *_TABLES,
-    ".gct",
-    ".res",
-    ".cdt",
-    ".soft",
-    ".h5ad",
-    ".h5",
-    ".loom",
-    ".mtx",
-    ".sf",
-    ".results",
-    ".rcc",
+    *(*_TABLES, ".gct", ".res", ".cdt", ".soft", ".h5ad", ".h5", ".loom", ".mtx", ".sf"),
+    *(".results", ".rcc", ".rdml", ".rds", ".rda", ".rdata", ".bz2", ".xz"),
 )
 
 
@@ -54,6 +45,11 @@ class FileControls:
             ("Reference genes:", self.reference),
         ]
         self._form = form(widget.controlArea, "Reading", rows).layout()
+        self.strays = CheckList(5)
+        self.strays.setToolTip("These lie far from their replicates. Tick one to put it back.")
+        # Queued, since the list is filled anew.
+        self.strays.toggled.connect(widget.count_well, Qt.QueuedConnection)
+        self.strays_box = form(widget.controlArea, "Stray wells to put back", [("", self.strays)])
         gui.rubber(widget.controlArea)
         self.reload = button("Reload", widget.reload_or_cancel)
         widget.buttonsArea.layout().addWidget(self.reload)
@@ -61,7 +57,10 @@ class FileControls:
     def _add_files(self) -> None:
         widget = self.widget
         self.data = FileChooser(
-            "Expression data", _patterns(*ENDINGS, ".RCC"), "No file", several=True
+            "Expression data",
+            _patterns(*ENDINGS, ".RCC", ".RData", ".RDS"),
+            "No file",
+            several=True,
         )
         self.data.chosen.connect(widget.open_data)
         self.data.several_chosen.connect(widget.open_several)
@@ -73,9 +72,11 @@ class FileControls:
         self.geo.asked.connect(widget.download)
         form(widget.controlArea, "Expression", [("", self.data), ("", self.geo)])
 
-        self.samples = FileChooser("Classes", _patterns(*_TABLES, ".cls"), "No file of classes")
+        self.samples = FileChooser(
+            "Classes", _patterns(*_TABLES, ".cls", ".soft"), "No file of classes"
+        )
         self.samples.chosen.connect(widget.open_samples)
-        self.samples.setToolTip("A sample sheet, a CLS file or a GEO series matrix")
+        self.samples.setToolTip("A sample sheet, a CLS file, a GEO series or a plate layout")
         self.class_name = self._combo("class_name", reread=False)
         self.classes_box = form(
             widget.controlArea, "Classes", [("", self.samples), ("", self.class_name)]
@@ -134,6 +135,9 @@ class FileControls:
             widget.treatment,
         )
 
+        strays = matrix.strays if matrix else []
+        self.strays.offer({well: well for well in strays}, widget.put_back)
+        self.strays_box.setVisible(bool(strays))
         self._show_reference(loaded)
 
     def _show_reference(self, loaded: Loaded | None) -> None:

@@ -1,6 +1,7 @@
 """The Expression Data widget's work, which runs off the GUI thread."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,9 @@ def fetch(accession: str, platform: str, state: Any) -> Download:
 def load(request: Request, matrix: Matrix | None, state: Any) -> Loaded:
     """`matrix` is the file as read before, where only names, classes or the treatment changed."""
     progress, paths = progress_of(state), list(map(file_of, request.paths))
-    if matrix is None:
-        matrix = read_matrix(paths, request.options, stage(progress, 0, 0.7))
+    if matrix is None or matrix.used_sheet:
+        layout = Path(request.sheet) if is_own(request.sheet) else None
+        matrix = read_matrix(paths, replace(request.options, sheet=layout), stage(progress, 0, 0.7))
     # After a fault in the next steps the data are still shown, which helps to mend it.
     named, problem = _named(matrix, request.gene_names, stage(progress, 0.7, 0.8))
     try:

@@ -1,6 +1,7 @@
 """Where a workflow's files are. Paths have forward slashes, so that they suit every system."""
 
 import posixpath
+import re
 from pathlib import Path
 
 from ...datasets import EXAMPLES, example_path
@@ -20,7 +21,7 @@ def stored(path: str) -> str:
 
 def title(path: str) -> str:
     if path.startswith(GEO):
-        return f"GEO: {path.removeprefix(GEO).partition('.')[0].removesuffix('_series_matrix')}"
+        return f"GEO: {re.split(r'[._]', path.removeprefix(GEO))[0]}"
     return EXAMPLES.get(path, Path(path).name)
 
 

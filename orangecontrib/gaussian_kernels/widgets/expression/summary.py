@@ -13,9 +13,9 @@ from .loading import Loaded
 MAX_CLASSES = 20
 WELCOME = (
     "<p><b>Open a file of expression values, or drop one here.</b></p>"
-    "<p>It can be a text or Excel table, a GCT, GEO or .h5ad file, a qPCR export, or a folder "
-    "with a file for each sample. Or type a GEO accession. The list on the left has an example to "
-    "try.</p>"
+    "<p>It can be a text or Excel table, a GCT, GEO, R or .h5ad file, a qPCR export, or a folder "
+    "with a file for each sample. Or type a GEO accession. The list on the left has "
+    "an example to try.</p>"
 )
 
 

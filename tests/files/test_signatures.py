@@ -18,6 +18,10 @@ FORMS = {
     "long.csv": ("Gene,Cell type\n" + LONG, LISTS),
     "bare.csv": (LONG, LISTS),
     "titled.csv": ("Table S2;\n\nGENE;Cluster\n" + LONG.replace(",", ";"), LISTS),
+    "turned.csv": (
+        "w,Cell type,Gene\n1,T cell,CD3D\n1,T cell,CD19-\n1,B cell,CD19\n1,B cell,MS4A1\n",
+        SIGNED,
+    ),
     "wide.csv": ("T cell,B cell\nCD3D,CD19\nCD3E,MS4A1\nIL7R,\n", LISTS),
     "typed.txt": ("T cell: CD3D+, CD19−\n\nB cell: CD19 MS4A1\n", SIGNED),
     "directions.csv": ("gene,direction\nESR1,up\nPGR,Up\nMKI67,DOWN\n", {"up": UP, "down": DOWN}),
@@ -75,3 +79,11 @@ def test_the_built_in_lists_have_their_tissue_and_parents(key):
     assert any(
         own.lower() in (p.parent + p.label).lower() for p in read_signature(markers_path(key))
     )
+
+
+def test_a_spoilt_number_is_named(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "gene,A,B,C\nESR1,1.5,0.1,#REF!\nPGR,0.5,1.1,0.3\nFOS,0.2,0.4,2.5\n"
+    )
+    with pytest.raises(ValueError, match="#REF!"):
+        read_signature(tmp_path / "a.csv")

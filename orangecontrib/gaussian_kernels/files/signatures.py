@@ -16,10 +16,12 @@ from ..core.genes.catalogue import index
 from ..core.predictors.signatures import MOST_CLASSES, MOST_GENES, of_template, signed
 from ..core.threads import no_progress
 from ..tables.reading import name_columns
+from ..text.phrases import shorten
 from . import limits
 from . import vocabulary as words
 from .errors import explained
 from .formats.excel import read_grid
+from .formats.plain import FRACTION
 from .grid import Grid, split_lines
 from .source import TEXT, XLS, XLSX, Source
 from .vocabulary import NUMBER_LIKE, is_a, key
@@ -114,6 +116,7 @@ def is_gmt(rows: Rows) -> bool:
     )
     return (
         described
+        and not any(is_a(words.GENE_HEADING, cell) or is_a(_MARKERS, cell) for cell in rows[0][2:])
         and not any(re.fullmatch(r"-?\d*\.\d+|0", cell) for row in rows for cell in row[2:])
         and _among_genes([c for row in rows for c in row[2:50]], numbers=True)
     )
@@ -185,7 +188,9 @@ def _is_number(cell: str) -> bool:
 
 
 def _numbers(cells: list[str]) -> np.ndarray | None:
-    if not all(_is_number(cell) or cell.casefold() in MISSING_TEXT for cell in cells):
+    if odd := [c for c in cells if not _is_number(c) and c.casefold() not in MISSING_TEXT]:
+        if 2 * sum(FRACTION.fullmatch(cell) is not None for cell in cells) > len(cells):
+            raise ValueError(f"'{shorten(odd[0])}' stands among numbers. Correct or delete it.")
         return None
     try:
         texts = [c.replace(",", ".").replace("−", "-") if _is_number(c) else "nan" for c in cells]
@@ -263,6 +268,8 @@ def _of_columns(columns: Rows, ending: str) -> Signature:
         for title, cells in zip(titles, body, strict=True)
         if cells != genes
     ]
+    if any(map(FRACTION.fullmatch, genes[:1] + genes[-1:])):
+        return Signature()
     return _of_gene_rows(genes, others) or (
         _of_lists(zip(titles, body, strict=True))
         if not headed

@@ -9,6 +9,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
+from unicodedata import normalize
 
 from bs4 import UnicodeDammit
 
@@ -93,6 +94,7 @@ class Source:
             raise ValueError(
                 "This is no text, nor any format that can be read. Save the table as CSV or .xlsx."
             )
+        text = normalize("NFC", text)
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         limits.check(text.count("\n"), limits.MAX_LINES, "lines")

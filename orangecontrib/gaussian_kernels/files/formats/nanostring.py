@@ -20,7 +20,7 @@ _LADDER = re.compile(r"POS_([A-F])\b.*")  # each a quarter of the one before
 
 
 def is_rcc(grid: Grid) -> bool:
-    return grid.filled(0) == ["<Header>"]
+    return any(row.startswith("<Header>") for row in grid.rows[:10])
 
 
 def read_rcc(grid: Grid, options: Options, progress: Progress) -> Matrix:

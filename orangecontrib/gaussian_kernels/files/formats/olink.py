@@ -29,7 +29,11 @@ def read_olink(grid: Grid, options: Options, progress: Progress) -> Matrix:
     firsts = body.columns([0])[0]
     if controls := [name for name in firsts if is_control(name)]:
         remarks.notes.append(f"Left out as controls: {listed(controls)}.")
-    kept = [r for r, n in enumerate(firsts) if not (is_control(n) or key(n).startswith(_BELOW))]
+    kept = [
+        r
+        for r, n in enumerate(firsts)
+        if key(n) and not (is_control(n) or key(n).startswith(_BELOW))
+    ]
     proteins = [
         c
         for c in range(1, len(names))

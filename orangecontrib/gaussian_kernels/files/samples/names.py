@@ -20,7 +20,7 @@ REPLICATE = re.compile(r"(?:[\s_.-]+(?:rep(?:licate)?|r)[\s_.-]*|[\s_.-]*)(?<!\d
 
 def short_names(names: list[str]) -> list[str]:
     """Samples named by their files, without folder and ending where that keeps them apart."""
-    if not all(FILE_ENDING.search(name) for name in names):
+    if not names or not all(FILE_ENDING.search(name) for name in names):
         return names
     paths = [re.split(r"[/\\]", FILE_ENDING.sub("", name)) for name in names]
     for level in range(1, min(map(len, paths)) + 1):

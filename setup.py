@@ -65,7 +65,17 @@ setup(
         "threadpoolctl>=3.1",
     ],
     extras_require={
-        "test": ["PyQt6", "PyQt6-WebEngine", "pytest", "hypothesis", "ruff", "mypy", "uv"],
+        "test": [
+            "PyQt6",
+            "PyQt6-WebEngine",
+            "pytest",
+            "hypothesis",
+            "ruff",
+            "mypy",
+            "uv",
+            "dask[distributed]",
+        ],
+        "dask": ["dask[distributed]"],
         "benchmark": ["KDEpy", "numba>=0.68", "scanpy", "illico", "celltypist", "singler"],
     },
     entry_points={

@@ -6,7 +6,7 @@ import os
 import warnings
 
 ON_REAL_DATA = ("accuracy", "transfer", "several", "assay", "qpcr", "signatures", "chance", "refit")
-PARTS = (*ON_REAL_DATA, "speed", "classes", "interface", "reading")
+PARTS = (*ON_REAL_DATA, "speed", "classes", "atlas", "interface", "reading")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,14 +1,14 @@
 """One training's reading of a table: each sample's log odds, and the checks that it fails."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
 from .. import constants as c
-from ..data.expression import as_run
+from ..data.expression import Expression, as_run
 from ..predictors.panel import Panel
-from ..threads import Progress, no_progress, thread_map
+from ..threads import Progress, no_progress
 from . import checks, model, votes
 from .alignment import NO_COHORT, Alignment, Placed
 from .model import Discriminant
@@ -72,40 +72,44 @@ class Reader:
 
     def aligned(self, rows: np.ndarray) -> np.ndarray:
         """rows x the panel's genes."""
-        on_panel = self.alignment.shared.on_panel
-        return np.vstack(self.in_chunks(lambda _, placed: on_panel(placed.aligned), rows))
+        return np.vstack(self._in_chunks(lambda reader, own: reader._aligned(own), rows))
+
+    def _aligned(self, rows: np.ndarray) -> np.ndarray:
+        return self.alignment.shared.on_panel(self.alignment.place(rows).aligned)
 
     def tally(self, progress: Progress = no_progress) -> np.ndarray:
         """See `votes.tally`. Large chunks share more of their look-ups."""
-        on_panel, size = self.alignment.shared.on_panel, 10 * _CHUNK_VALUES
-        parts = self.in_chunks(
-            lambda _, placed: votes.tally(self.panel, on_panel(placed.aligned)),
-            None,
-            progress,
-            size,
+        parts = self._in_chunks(
+            lambda reader, rows: votes.tally(reader.panel, reader._aligned(rows)),
+            progress=progress,
+            values=10 * _CHUNK_VALUES,
         )
         return np.concatenate(parts, axis=1)
 
     def readout(self, progress: Progress = no_progress) -> Readout:
-        parts = self.in_chunks(self._read, progress=progress)
+        parts = self._in_chunks(Reader._read, progress=progress)
         return Readout(
             *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Readout))
         )
 
-    def in_chunks[Result](
+    def _in_chunks[Result](
         self,
-        work: Callable[[np.ndarray, Placed], Result],
+        work: Callable[["Reader", np.ndarray], Result],
         rows: np.ndarray | None = None,
         progress: Progress = no_progress,
         values: int = _CHUNK_VALUES,
     ) -> list[Result]:
-        alignment = self.alignment
-        rows = np.arange(alignment.shared.data.shape[0]) if rows is None else rows
-        step = (
-            _LOWESS_CHUNK if alignment.align == "sample" else values // len(alignment.shared.genes)
+        """Each chunk's reader holds only the values at hand, so that it can be sent to a worker."""
+        shared = self.alignment.shared
+        step = _LOWESS_CHUNK if self.alignment.align == "sample" else values // len(shared.genes)
+        bare = self._reading(replace(shared.given, X=None))
+        return shared.given.in_chunks(
+            lambda data, own: work(bare._reading(data), own), step, rows, progress
         )
-        chunks = np.array_split(rows, len(rows) // (step + 1) + 1)
-        return thread_map(lambda chunk: work(chunk, alignment.place(chunk)), chunks, progress)
+
+    def _reading(self, data: Expression) -> "Reader":
+        shared = replace(self.alignment.shared, data=data, given=data)
+        return replace(self, alignment=replace(self.alignment, shared=shared))
 
     def groups(self, placed: Placed) -> Iterator[tuple[np.ndarray, Discriminant]]:
         """The samples that share a discriminant, with that."""
@@ -159,7 +163,8 @@ class Reader:
             parts[rows] = own
         return self.alignment.shared.on_panel(parts, 0)
 
-    def _read(self, rows: np.ndarray, placed: Placed) -> Readout:
+    def _read(self, rows: np.ndarray) -> Readout:
+        placed = self.alignment.place(rows)
         alignment, moved = self.alignment, placed.moved
         shared, genes, parts = alignment.shared, alignment.shared.genes, alignment.parts
         log_odds, slope = self.log_odds(placed)

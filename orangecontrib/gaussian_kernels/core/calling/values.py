@@ -13,7 +13,6 @@ from ..data.moments import profile_share, row_correlations, row_medians, row_mom
 from ..data.reference_genes import Amounts
 from ..data.treatment import ABOVE_ANY_LOG, Kind, Treatment, has_size_of_ct, without_depth
 from ..genes.assays import amounts_of, named_reference, own_reference
-from ..threads import thread_map
 from .matching import Convert, SharedGenes
 
 _PROBED_ROWS, _BAND = 100, 500
@@ -163,14 +162,11 @@ def _standardised(conversion: Conversion, shared: SharedGenes) -> Conversion:
     """By each sample's own mean and SD, over genes that are taken blindly."""
     lots = [zlib.crc32(name.upper().encode(errors="replace")) for name in shared.resolver.names]
     columns = np.sort(np.argsort(lots, kind="stable")[: c.BACKGROUND_GENES])
-    background, n_samples = shared.data.only_columns(columns), shared.data.shape[0]
 
-    def moments(rows: np.ndarray) -> np.ndarray:
-        return np.column_stack(row_moments(conversion(background.values(rows, slice(None)), rows)))
+    def moments(data: Expression, rows: np.ndarray) -> np.ndarray:
+        return np.column_stack(row_moments(conversion(data.values(rows, slice(None)), rows)))
 
-    standard = np.vstack(
-        thread_map(moments, np.array_split(np.arange(n_samples), n_samples // _BAND + 1))
-    )
+    standard = np.vstack(shared.data.only_columns(columns).in_chunks(moments, _BAND))
     standard[standard[:, 1] == 0, 1] = 1
     return replace(conversion, standard=standard)
 

@@ -1,14 +1,16 @@
 """A samples x genes matrix, read in pieces through its treatment and never copied whole."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from ..threads import thread_map
+from ..threads import Progress, no_progress, thread_map
 from .classes import Classes
+from .stored import FEW_ROWS, Band, Stored, Window, is_stored
 from .treatment import Treatment
 
 # Rows of a CSR matrix turned into columns at a time; this many stay in the cache.
@@ -16,7 +18,10 @@ _STORED_PER_BAND = 3_000_000
 
 
 def as_matrix(X: Any, genes: Any = None) -> Any:
-    """X as a numeric 2-D array, or as CSR or CSC without repeated entries."""
+    """X as a numeric 2-D array, as CSR or CSC without repeated entries, or as `Stored`."""
+    X = Stored.of(X) if is_stored(X) else X
+    if isinstance(X, Stored):
+        return X
     if hasattr(X, "columns"):
         X = _from_frame(X, genes)
     if np.ma.isMaskedArray(X):
@@ -59,15 +64,6 @@ def as_run(places: np.ndarray | slice) -> np.ndarray | slice:
     return slice(places[0], places[-1] + 1)
 
 
-class Band(NamedTuple):
-    """Some rows of a sparse matrix, stored gene by gene."""
-
-    top: int
-    values: np.ndarray
-    rows: np.ndarray  # counted from `top`
-    starts: np.ndarray  # where each gene's values begin
-
-
 @dataclass(frozen=True, eq=False)
 class Expression:
     X: Any
@@ -86,7 +82,15 @@ class Expression:
 
     @property
     def is_sparse(self) -> bool:
-        return sp.issparse(self.X)
+        return self.X.is_sparse if self.is_stored else sp.issparse(self.X)
+
+    @property
+    def is_stored(self) -> bool:
+        return isinstance(self.X, Stored)
+
+    @property
+    def _is_csr(self) -> bool:
+        return sp.issparse(self.X) and self.X.format == "csr"
 
     @property
     def keeps_zeros(self) -> bool:
@@ -103,19 +107,7 @@ class Expression:
 
     def dense(self, rows: np.ndarray | slice, genes: np.ndarray | slice) -> np.ndarray:
         """Treated values as a new float64 array, in which infinities are not yet NaN."""
-        X, genes = self.X, as_run(genes)
-        if self.is_sparse:
-            few_rows = X.format == "csr" and np.arange(X.shape[0])[rows].size < X.shape[0] / 2
-            part = X[rows] if few_rows else X
-            part = part if isinstance(genes, slice) and genes == slice(None) else part[:, genes]
-            part = (part if few_rows else part[rows]).toarray()
-        elif isinstance(rows, slice) or isinstance(genes, slice):
-            part = X[rows, genes]
-        elif X.flags.c_contiguous:  # twice as quick as two indices
-            part = X.ravel().take(np.arange(len(X))[rows, None] * X.shape[1] + genes)
-        else:
-            part = X[np.ix_(rows, genes)]
-        part = part.astype(float, copy=not self.is_sparse and np.may_share_memory(part, X))
+        part = _block(self.X, rows, as_run(genes))
         factors = None if self.factors is None else self.factors[rows, None]
         return self.treatment.on_values(part, factors)
 
@@ -133,11 +125,29 @@ class Expression:
 
     def row_keys(self, weights: np.ndarray) -> np.ndarray:
         """A number for each sample that follows from its values, with a weight for each gene."""
+        if self.is_stored:
+            return np.concatenate(
+                self.X.map_bands(partial(_band_keys, self.treatment.kind, weights))
+            )
         with np.errstate(invalid="ignore", over="ignore"):
             keys = self.X @ weights.astype(np.result_type(self.X.dtype, np.float32))
         for row in np.flatnonzero(~np.isfinite(keys)):
             keys[row] = np.nansum(self.values(np.array([row]), slice(None)) * weights)
         return keys
+
+    def in_chunks[Result](
+        self,
+        work: Callable[["Expression", np.ndarray], Result],
+        step: int,
+        rows: np.ndarray | None = None,
+        progress: Progress = no_progress,
+    ) -> list[Result]:
+        """`work` gets about `step` rows, and these values as far as it needs them for those."""
+        if self.is_stored and rows is None:
+            on_band = partial(_in_window, replace(self, X=None), self.shape, work, step)
+            return [part for parts in self.X.map_bands(on_band, progress) for part in parts]
+        rows = np.arange(self.shape[0]) if rows is None else rows
+        return thread_map(partial(work, self), _chunks(rows, step), progress)
 
     def only_rows(self, rows: np.ndarray) -> "Expression":
         factors = None if self.factors is None else self.factors[rows]
@@ -145,6 +155,8 @@ class Expression:
 
     def only_columns(self, genes: np.ndarray) -> "Expression":
         """A copy that is quick to read by rows."""
+        if self.is_stored:
+            return replace(self, X=self.X[:, genes])
         if not self.is_sparse:
             return replace(self, X=self.X.take(genes, axis=1))
         if self.X.format == "csc":
@@ -154,7 +166,7 @@ class Expression:
 
     def keeping(self, genes: np.ndarray) -> "Expression":
         """CSR as CSC with only these (ascending) genes' values, in their old columns."""
-        if not (self.is_sparse and self.X.format == "csr"):
+        if not self._is_csr:
             return self
         part = self.only_columns(genes).X.tocsc()
         lengths = np.zeros(self.shape[1] + 1, dtype=part.indptr.dtype)
@@ -165,7 +177,7 @@ class Expression:
 
     def by_columns(self) -> "Expression":
         """The same values, laid out for reading many blocks of genes."""
-        if self.is_sparse and self.X.format == "csr":
+        if self._is_csr:
             return replace(self, X=self.X.tocsc())
         return self
 
@@ -173,14 +185,11 @@ class Expression:
     def bands(self) -> list[Band]:
         """Sparse values by gene. CSR is turned round in bands, on all cores."""
         X = self.X
+        if self.is_stored:
+            return X.by_genes()
         if X.format == "csc":
             return [Band(0, X.data, X.indices, X.indptr)]
-
-        def band(top: int) -> Band:
-            columns = self._band(top).tocsc()
-            return Band(top, columns.data, columns.indices.astype(np.uint16), columns.indptr)
-
-        return thread_map(band, self._tops)
+        return thread_map(lambda top: Band.of(top, self._band(top)), self._tops)
 
     @property
     def _tops(self) -> range:
@@ -197,3 +206,45 @@ class Expression:
         rows.data, rows.indices = self.X.data[stored], self.X.indices[stored]
         rows.indptr = pointers - pointers[0]
         return rows
+
+
+def _block(X: Any, rows: Any, genes: Any) -> np.ndarray:
+    """A new array of float64."""
+    if isinstance(X, Window):
+        return _block(X.band, as_run(rows - X.top), genes)
+    count = len(range(X.shape[0])[rows]) if isinstance(rows, slice) else len(rows)
+    if isinstance(X, Stored):
+        columns = np.arange(X.shape[1])[genes]
+        by_rows = count <= FEW_ROWS or count / X.shape[0] < len(columns) / X.shape[1]
+        return (
+            _block(X[rows], slice(None), genes) if by_rows else X.genes(columns)[rows].astype(float)
+        )
+    if sp.issparse(X):
+        few_rows = X.format == "csr" and count < X.shape[0] / 2
+        part = X[rows] if few_rows else X
+        part = part if isinstance(genes, slice) and genes == slice(None) else part[:, genes]
+        if few_rows or count < X.shape[0] / 2:
+            return (part if few_rows else part[rows]).toarray().astype(float, copy=False)
+        return part.toarray()[rows].astype(float, copy=False)
+    if isinstance(rows, slice) or isinstance(genes, slice):
+        part = X[rows, genes]
+    elif X.flags.c_contiguous:  # twice as quick as two indices
+        part = X.ravel().take(np.arange(len(X))[rows, None] * X.shape[1] + genes)
+    else:
+        part = X[np.ix_(rows, genes)]
+    return part.astype(float, copy=np.may_share_memory(part, X))
+
+
+def _chunks(rows: np.ndarray, step: int) -> list[np.ndarray]:
+    return np.array_split(rows, len(rows) // (step + 1) + 1)
+
+
+def _in_window(
+    data: Expression, shape: Any, work: Any, step: int, top: int, band: Any
+) -> list[Any]:
+    data = replace(data, X=Window(top, band, shape))
+    return [work(data, rows) for rows in _chunks(top + np.arange(band.shape[0]), step)]
+
+
+def _band_keys(kind: Any, weights: np.ndarray, _top: int, band: Any) -> np.ndarray:
+    return Expression(band, Treatment(kind), None).row_keys(weights)

@@ -7,6 +7,9 @@ from typing import Any, Literal, get_args
 import numpy as np
 import scipy.sparse as sp
 
+from ..constants import COHORT_ROWS
+from .stored import Stored
+
 type Kind = Literal["none", "counts", "intensities", "amounts", "ct", "delta_ct"]
 KINDS: tuple[Kind, ...] = get_args(Kind.__value__)
 
@@ -54,7 +57,7 @@ class Treatment:
             kind = recognise(X)
         if kind not in KINDS:
             raise ValueError(f"Unknown kind of values {kind!r}. Use 'auto' or one of {KINDS}.")
-        if kind == "ct" and _are_differences(_usual_values(X)):
+        if kind == "ct" and _are_differences(_usual_values(_probed(X))):
             return cls("delta_ct")
         if kind != "counts":
             return cls(kind)
@@ -109,6 +112,10 @@ class Treatment:
 
 def depths(X: Any) -> np.ndarray:
     """Each sample's total over its known values."""
+    if isinstance(X, Stored):
+        if "depths" not in X.cache:
+            X.cache["depths"] = np.concatenate(X.map_bands(lambda _, band: depths(band)))
+        return X.cache["depths"]
     with np.errstate(invalid="ignore"):
         totals = np.asarray(X.sum(axis=1), dtype=float).ravel()
     for row in np.flatnonzero(~np.isfinite(totals)):
@@ -119,7 +126,7 @@ def depths(X: Any) -> np.ndarray:
 
 def recognise(X: Any) -> Kind:
     """Tell raw values from logged ones by their size, skew and wholeness."""
-    values = _usual_values(X)
+    values = _usual_values(X := _probed(X))
     mostly_zero = sp.issparse(X) or np.mean(values == 0) > 0.5 if len(values) else False
     has_zeros = mostly_zero or np.count_nonzero(values == 0) > 0.01 * len(values)
     if mostly_zero:
@@ -145,6 +152,12 @@ def recognise(X: Any) -> Kind:
             return "counts"
         return "amounts" if has_zeros or median < 2 * INTENSITY_FLOOR else "intensities"
     return "none"
+
+
+def _probed(X: Any) -> Any:
+    """A large table is judged by the same rows, wherever it is kept."""
+    is_large = X.shape[0] > 5 * COHORT_ROWS or isinstance(X, Stored)
+    return X[spread_rows(X.shape[0], COHORT_ROWS)] if is_large else X
 
 
 def _follow_their_depth(X: Any) -> bool:

@@ -158,6 +158,8 @@ def score(
         np.empty(shape, np.uint8) if describe else None,
     )
     stays_sparse = data.is_sparse and data.keeps_zeros and adjust is None
+    if data.is_stored:
+        data.X.by_genes(progress)
     read = _sparse_reader(study) if stays_sparse else None
     columns = data if stays_sparse else data.by_columns()
 

@@ -177,7 +177,11 @@ class Study:
     @cached_property
     def sampled(self) -> Classes:
         """A bounded number of samples, in an order that their values give, not the table."""
-        return self.classes.sampled(self.data.row_keys(self.genes.lots / 2**32))
+        return self.classes.sampled(self._row_keys)
+
+    @cached_property
+    def _row_keys(self) -> np.ndarray:
+        return self.data.row_keys(self.genes.lots / 2**32)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -190,7 +194,9 @@ class Study:
         treatment += " ".join(self.treatment.reference)
         digest.update(f"({self.classes.labels!r}, {treatment}, {self.genes.names!r})".encode())
         X = self.data.X
-        if self.data.is_sparse:
+        if self.data.is_stored:
+            values = [self._row_keys]
+        elif self.data.is_sparse:
             values = [X.data, X.indices, X.indptr]
         else:
             values = [X] if X.flags.c_contiguous else X  # the same bytes, row by row

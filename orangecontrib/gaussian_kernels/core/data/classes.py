@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 type Label = str | int | float | bool
 
@@ -15,6 +16,7 @@ MIN_CLASS_SIZE = 3
 RELIABLE_CLASS_SIZE = 5
 MAX_CLASSES = 200
 SAMPLED_ROWS = 500
+_FEW_MEMBERS = 10_000  # up to here a dense product is the quicker
 MISSING_TEXT = {"", "na", "n/a", "#n/a", "nan", "<na>", "?", "-666", "--", "'--", "---"}
 MISSING_TEXT |= {f"[not {what}]" for what in ("available", "applicable", "evaluated", "reported")}
 MISSING_TEXT |= {"[unknown]", "[discrepancy]", "not available"}
@@ -43,7 +45,9 @@ class Classes:
             )
         known = np.flatnonzero(is_known(y))
         try:
-            found, codes, sizes = np.unique(y[known], return_inverse=True, return_counts=True)
+            found = np.unique(y[known])
+            codes = np.searchsorted(found, y[known])
+            sizes = np.bincount(codes, minlength=len(found))
         except TypeError:
             raise ValueError("The labels mix text and numbers. Use one or the other.") from None
         labels = np.array(found.tolist()).tolist()
@@ -125,17 +129,24 @@ class Classes:
         return Classes(self.labels, self.rows[order], codes[unit][order])
 
 
+def membership(codes: np.ndarray, n_classes: int) -> Any:
+    """classes x samples, with 1 for a member."""
+    if len(codes) * n_classes < _FEW_MEMBERS:
+        return np.eye(n_classes)[codes].T
+    pointers = np.arange(len(codes) + 1)
+    return sp.csc_array((np.ones(len(codes)), codes, pointers), (n_classes, len(codes)))
+
+
 def class_moments(values: np.ndarray, codes: np.ndarray, n_classes: int) -> tuple[np.ndarray, ...]:
     """Class means (classes x genes), residuals with gaps as 0, and pooled within-class SDs."""
-    members = np.eye(n_classes)[codes].T
-    counts = members.sum(axis=1, keepdims=True)
+    members, counts = membership(codes, n_classes), np.bincount(codes, minlength=n_classes)[:, None]
     gaps = ~np.isfinite(values)
     if gappy := gaps.any():
-        values, counts = np.where(gaps, 0, values), members @ ~gaps
+        values, counts = np.where(gaps, 0, values), members @ (1.0 * ~gaps)
     sums = members @ values
     overall = sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
     means = np.where(counts > 0, sums / np.maximum(counts, 1), overall)
-    residuals = values - means[codes]
+    residuals = values - (means[codes] if n_classes > 1 else means)
     if gappy:
         residuals[gaps] = 0
     freedom = np.maximum(counts.sum(axis=0) - n_classes, 1)
@@ -201,6 +212,11 @@ def is_known(labels: np.ndarray) -> np.ndarray:
         return ~np.isnan(labels)
     if labels.dtype.kind in "iub":
         return np.ones(len(labels), dtype=bool)
+    if labels.dtype.kind == "U":
+        missing = {
+            text for text in set(labels.ravel().tolist()) if text.strip().casefold() in MISSING_TEXT
+        }
+        return ~np.isin(labels, list(missing))
     texts = list(map(str, labels.ravel().tolist()))  # pandas' NA refuses to be compared
     missing = {text for text in set(texts) if text.strip().casefold() in MISSING_TEXT}
     pairs = zip(labels.ravel(), texts, strict=True)

@@ -3,18 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from ..threads import Progress, no_progress, thread_map
 from .classes import Classes
-from .stored import FEW_ROWS, Band, Stored, Window, is_stored
+from .stored import FEW_ROWS, Scratch, Stored, Window, is_stored
 from .treatment import Treatment
 
-# Rows of a CSR matrix turned into columns at a time; this many stay in the cache.
-_STORED_PER_BAND = 3_000_000
+_STORED_PER_BAND, _TURNED_AT_ONCE = 3_000_000, 200_000  # values of a CSR matrix
 
 
 def as_matrix(X: Any, genes: Any = None) -> Any:
@@ -62,6 +61,14 @@ def as_run(places: np.ndarray | slice) -> np.ndarray | slice:
     if isinstance(places, slice) or len(places) < 2 or (np.diff(places) != 1).any():
         return places
     return slice(places[0], places[-1] + 1)
+
+
+class ClassBand(NamedTuple):
+    """The stored values of some samples of one class, gene by gene."""
+
+    code: int
+    values: Any
+    starts: np.ndarray  # where each gene's values begin
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,39 +171,50 @@ class Expression:
         parts = thread_map(lambda top: self._band(top)[:, genes], self._tops)
         return replace(self, X=sp.vstack(parts, format="csr"))
 
-    def keeping(self, genes: np.ndarray) -> "Expression":
-        """CSR as CSC with only these (ascending) genes' values, in their old columns."""
+    def keeping(self, genes: np.ndarray, progress: Progress = no_progress) -> "Expression":
+        """Quick to read in these (ascending) genes. CSR becomes CSC, without the others."""
+        if self.is_stored:
+            self.X.sort_by_genes(genes, progress)
         if not self._is_csr:
             return self
         part = self.only_columns(genes).X.tocsc()
         lengths = np.zeros(self.shape[1] + 1, dtype=part.indptr.dtype)
         lengths[genes + 1] = np.diff(part.indptr)
-        return replace(
-            self, X=sp.csc_array((part.data, part.indices, lengths.cumsum()), self.shape)
-        )
+        pointers = lengths.cumsum(dtype=lengths.dtype)
+        return replace(self, X=sp.csc_array((part.data, part.indices, pointers), self.shape))
 
-    def by_columns(self) -> "Expression":
+    def by_columns(self, progress: Progress = no_progress) -> "Expression":
         """The same values, laid out for reading many blocks of genes."""
-        if self._is_csr:
-            return replace(self, X=self.X.tocsc())
-        return self
+        return self._turned if self._is_csr else self.keeping(np.arange(self.shape[1]), progress)
 
     @cached_property
-    def bands(self) -> list[Band]:
-        """Sparse values by gene. CSR is turned round in bands, on all cores."""
-        X = self.X
+    def _turned(self) -> "Expression":
+        return replace(self, X=self.X.tocsc() if self._is_csr else self.X.tocsr())
+
+    def class_bands(self, classes: Classes, progress: Progress) -> list[ClassBand]:
+        """Treated sparse values by class and gene, made on all cores."""
+        codes = np.full(self.shape[0], -1)
+        codes[classes.rows] = classes.codes
+        of_band = partial(_class_bands, self.treatment, self.factors, codes)
         if self.is_stored:
-            return X.by_genes()
-        if X.format == "csc":
-            return [Band(0, X.data, X.indices, X.indptr)]
-        return thread_map(lambda top: Band.of(top, self._band(top)), self._tops)
+            scratch, waves = Scratch(), self.X.in_waves(of_band, progress)
+            return [b._replace(values=scratch.put(b.values)) for some in waves for b in some]
+        X = self.X if self._is_csr else self._turned.X
+        # A class's rows, as many as stay in the cache while they are turned round.
+        most = max(_TURNED_AT_ONCE, 50 * X.shape[1]) * X.shape[0] // max(X.nnz, 1) + 1
+        pieces = [
+            (code, r)
+            for code, span in enumerate(classes.spans)
+            for r in _chunks(classes.rows[span], most)
+        ]
+        return thread_map(
+            lambda piece: _class_band(self.treatment, self.factors, X, 0, *piece), pieces, progress
+        )
 
     @property
     def _tops(self) -> range:
         n_rows = self.X.shape[0]
-        return range(
-            0, n_rows, int(np.clip(n_rows * _STORED_PER_BAND / max(self.X.nnz, 1), 1, 2**16))
-        )
+        return range(0, n_rows, max(int(n_rows * _STORED_PER_BAND / max(self.X.nnz, 1)), 1))
 
     def _band(self, top: int) -> sp.csr_array:
         """Views of some rows of CSR, set directly: the constructor would copy them."""
@@ -206,6 +224,30 @@ class Expression:
         rows.data, rows.indices = self.X.data[stored], self.X.indices[stored]
         rows.indptr = pointers - pointers[0]
         return rows
+
+
+def _class_band(
+    treatment: Treatment, factors: Any, X: Any, top: int, code: int, rows: np.ndarray
+) -> ClassBand:
+    """X starts at the table's row `top`."""
+    part = X[rows - top]
+    values = part.data.astype(np.result_type(part.dtype, np.float32), copy=False)
+    each = (
+        None if factors is None else factors[rows].astype(values.dtype).repeat(np.diff(part.indptr))
+    )
+    part.data = treatment.on_values(values, each)
+    part = part.tocsc()
+    return ClassBand(code, part.data, part.indptr)
+
+
+def _class_bands(
+    treatment: Treatment, factors: Any, codes: np.ndarray, top: int, band: Any
+) -> list[ClassBand]:
+    own = codes[top : top + band.shape[0]]
+    return [
+        _class_band(treatment, factors, band, top, code, top + np.flatnonzero(own == code))
+        for code in np.unique(own[own >= 0]).tolist()
+    ]
 
 
 def _block(X: Any, rows: Any, genes: Any) -> np.ndarray:

@@ -5,7 +5,7 @@ import tempfile
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import batched, pairwise
@@ -19,21 +19,6 @@ from ..threads import MAX_THREADS, Progress, no_progress, stage, thread_map
 SMALL = 20_000_000  # samples x genes; this many are simply read
 BAND_VALUES = 10_000_000  # that are stored, in the rows read at a time
 FEW_ROWS, _REMEMBERED = 2_000, 4  # samples, and how many sets of so few are kept at hand
-
-
-class Band(NamedTuple):
-    """Some rows of a sparse matrix, stored gene by gene."""
-
-    top: int
-    values: Any
-    rows: Any  # counted from `top`
-    starts: np.ndarray  # where each gene's values begin
-
-    @classmethod
-    def of(cls, top: int, part: Any) -> "Band":
-        columns = sp.csc_array(part)
-        rows = columns.indices.astype(np.min_scalar_type(part.shape[0]))
-        return cls(top, columns.data, rows, columns.indptr)
 
 
 def is_stored(X: Any) -> bool:
@@ -159,30 +144,44 @@ class Stored:
             self._fetched.append((rows, values))
         return rows, values
 
-    def by_genes(self, progress: Progress = no_progress) -> list[Band]:
-        """A gene's values lie all over the source, so they are sorted into a temporary file."""
-        if "bands" not in self.cache:
-            file, bands = _Scratch(), []
-            at_once = min(2 * (os.process_cpu_count() or 1), MAX_THREADS)
-            waves = list(batched(range(len(self._spans)), at_once, strict=False))
-            for done, numbers in enumerate(waves):
-                part = stage(progress, done / len(waves), (done + 1) / len(waves))
-                for band in self.map_bands(Band.of, part, numbers):
-                    bands.append(
-                        band._replace(values=file.put(band.values), rows=file.put(band.rows))
-                    )
-            self.cache["bands"] = bands
-        return self.cache["bands"]
+    def in_waves[Result](
+        self, work: Callable[[int, Any], Result], progress: Progress
+    ) -> Iterator[Result]:
+        """As `map_bands`, for results that do not fit in memory together."""
+        at_once = min(2 * (os.process_cpu_count() or 1), MAX_THREADS)
+        waves = list(batched(range(len(self._spans)), at_once, strict=False))
+        for done, numbers in enumerate(waves):
+            yield from self.map_bands(
+                work, stage(progress, done / len(waves), (done + 1) / len(waves)), numbers
+            )
+
+    def sort_by_genes(self, genes: np.ndarray, progress: Progress = no_progress) -> tuple[Any, ...]:
+        """A gene's values lie all over the source, so these genes' go into a temporary file."""
+        if "genes" not in self.cache or not np.isin(genes, self.cache["genes"][0]).all():
+            scratch, waves = Scratch(), self[:, genes].in_waves(_by_genes, progress)
+            bands = [(top, scratch.put(v), scratch.put(r), starts) for top, v, r, starts in waves]
+            self.cache["genes"] = genes, bands
+        return self.cache["genes"]
 
     def genes(self, genes: np.ndarray) -> np.ndarray:
         """All samples' values in a few genes."""
-        bands = self.by_genes()
-        found = np.zeros((len(genes), self.shape[0]), bands[0].values.dtype)
-        for band in bands:
-            for own, gene in zip(found, genes.tolist(), strict=True):
-                stored = slice(band.starts[gene], band.starts[gene + 1])
-                own[band.top :][band.rows[stored]] = band.values[stored]
+        held, bands = self.sort_by_genes(np.unique(genes))
+        found = np.zeros((len(genes), self.shape[0]), bands[0][1].dtype)
+        for top, values, rows, starts in bands:
+            for own, gene in zip(found, np.searchsorted(held, genes).tolist(), strict=True):
+                stored = slice(starts[gene], starts[gene + 1])
+                own[top:][rows[stored]] = values[stored]
         return found.T
+
+
+def _by_genes(top: int, band: Any) -> tuple[Any, ...]:
+    columns = sp.csc_array(band)
+    return (
+        top,
+        columns.data,
+        columns.indices.astype(np.min_scalar_type(band.shape[0])),
+        columns.indptr,
+    )
 
 
 def _among(rows: np.ndarray, top: int, band: Any) -> Any:
@@ -197,7 +196,7 @@ class Window(NamedTuple):
     shape: tuple[int, int]
 
 
-class _Scratch:
+class Scratch:
     """Read and written plainly, since a memory map would count as the program's memory."""
 
     def __init__(self) -> None:
@@ -213,7 +212,7 @@ class _Scratch:
 
 @dataclass(frozen=True)
 class _Run:
-    scratch: _Scratch
+    scratch: Scratch
     start: int
     dtype: np.dtype
 

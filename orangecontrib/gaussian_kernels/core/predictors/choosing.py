@@ -110,8 +110,9 @@ def _pick(scores: Scores, pools: list[np.ndarray], size: int, by_score: int) -> 
 
     settled = np.zeros((len(pools), len(pools)))  # squared distances that the picks give
     repeats = np.zeros(index[:, :_BEST].shape)  # each one's highest correlation with a pick
-    leaders, places = np.unique(index[:, :_BEST], return_inverse=True)
-    leading, places = residuals[leaders], places.reshape(repeats.shape)
+    leading = residuals[index[:, :_BEST]]
+    picked: list[tuple[int, int]] = []  # each one's class and place
+    seen = np.zeros(len(pools), int)  # how many of those each class's `repeats` allow for
     others = np.where(np.eye(len(pools)), np.inf, 0)
     picks: list[list[int]] = [[] for _ in pools]
 
@@ -121,20 +122,23 @@ def _pick(scores: Scores, pools: list[np.ndarray], size: int, by_score: int) -> 
 
     for turn in range(min(size, int(np.clip(_PICKS // len(pools), _FEWEST_TURNS, _MOST_TURNS)))):
         for code in classes[[turn < len(pool) for pool in pools]]:
+            if picked[seen[code] :]:
+                owners, places = np.transpose(picked[seen[code] :])
+                # What leans away from another class repeats what leans toward this one.
+                sides = np.where(owners == code, 1, -1) * toward[owners, places]
+                correlations = leading[code] @ residuals[index[owners, places]].T
+                correlations = correlations * sides * toward[code, :_BEST, None]
+                repeats[code] = correlations.max(axis=1).clip(repeats[code], 1)
+            seen[code] = len(picked)
             scores_left, repeated = left[code, :_BEST], repeats[code, :_BEST]
             fresh = scores_left[(repeated < _COPY) & (scores_left > 0)]
             least = 1 if turn < by_score else _WORTHY
             worthy = scores_left >= least * (fresh if len(fresh) else scores_left).max()
             best = int(np.where(worthy, gains(code)[:_BEST] * (1 - repeated) ** 0.25, -1).argmax())
             picks[code].append(best)
+            picked.append((code, best))
             left[code, best] = -1
             settled[code] += separation[code, best] ** 2 * (1 - repeated[best])
-            # What leans away from another class repeats what leans toward this one.
-            sides = (
-                np.where(classes == code, 1, -1)[:, None] * toward[code, best] * toward[:, :_BEST]
-            )
-            correlations = (leading @ residuals[index[code, best]])[places] * sides
-            np.clip(correlations, repeats, 1, out=repeats)
     rest = np.argsort(np.where(left > 0, -_carrying(scores, genes[index]), 1), axis=1, stable=True)
     orders = (np.r_[first, then].astype(int) for first, then in zip(picks, rest, strict=True))
     return [pool[row[: min(size, len(pool))]] for pool, row in zip(pools, orders, strict=True)]

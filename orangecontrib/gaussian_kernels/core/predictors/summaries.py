@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from ..constants import BEYOND, FAINTNESS, LEAST_CREDIT, LEAST_PROFILE_SHARE, LUCK
-from ..data.classes import class_moments
+from ..data.classes import class_moments, membership
 
 MOST_AXES = 20
 _SPREAD, _ZEROS, _DRIFT, FIRST_MEAN = range(4)  # columns
@@ -36,8 +36,8 @@ class Summaries:
         part = residuals[rows]
         # As correlations times the SD, so that the axes never explain more than the whole.
         axes = basis.T @ part * (spread / np.maximum(np.linalg.norm(part, axis=0), 1e-300))
-        members = np.eye(n_classes, dtype=np.float32)[codes].T
-        zeros = (members @ (values == 0) / members.sum(axis=1, keepdims=True)).max(axis=0)
+        zeros = membership(codes, n_classes) @ (1.0 * (values == 0))
+        zeros = (zeros / np.bincount(codes)[:, None]).max(axis=0)
         table = np.vstack([spread, zeros, np.zeros(len(spread)), means, axes]).T
         return cls(np.ascontiguousarray(table), n_classes, usual)
 
@@ -205,4 +205,4 @@ def shared_axes(values: np.ndarray, codes: np.ndarray, usual: float) -> np.ndarr
     last = len(codes) - 1
     basis = eigh(residuals @ residuals.T, subset_by_index=(last - count + 1, last))[1]
     # The solver's signs differ between machines, whose predictors may be merged.
-    return basis * np.sign((basis**3).sum(axis=0) + 1e-6 * basis[0])
+    return basis * np.sign((basis**2 * basis).sum(axis=0) + 1e-6 * basis[0])

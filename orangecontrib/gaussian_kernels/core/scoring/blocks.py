@@ -1,12 +1,13 @@
 """A few genes' values at a time, each gene mapped onto 0..1 so that float32 serves any units."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
 import scipy.sparse as sp
 
 from ..data.classes import Classes
-from ..data.expression import Expression
+from ..data.expression import ClassBand
 
 # Above this many samples, sums of equal float32 values drift.
 FLOAT32_SAMPLES = 5_000
@@ -90,56 +91,64 @@ class DenseBlock:
 
 
 class SparseBlock:
-    """Stored values one by one, in runs of one gene; each class's zeros as a count."""
+    """Stored values in runs of one class and gene; each class's zeros as a count."""
 
-    def __init__(self, data: Expression, genes: slice, classes: Classes, codes: np.ndarray) -> None:
-        """`codes` holds each table row's class, and -1 for rows that take no part."""
-        values, rows, runs = _stored(data, genes)
+    def __init__(self, bands: Sequence[ClassBand], genes: slice, classes: Classes) -> None:
+        pointers = np.array([band.starts[genes.start : genes.stop + 1] for band in bands])
+        ends = zip(bands, pointers[:, 0].tolist(), pointers[:, -1].tolist(), strict=True)
+        values, runs = (
+            np.concatenate([b.values[start:stop] for b, start, stop in ends]),
+            np.diff(pointers),
+        )
         self.shape = (len(classes.labels), runs.shape[1])
-        self.run_gene, self.run_length = np.nonzero(runs)[1], runs[runs > 0]
-        self.cell = (codes * self.shape[1]).take(rows)  # class and gene in one index
-        self.cell += self._per_value(np.arange(self.shape[1], dtype=np.int32))
-        factors = None if data.factors is None else data.factors.take(rows)
-        values = data.treatment.on_values(values, factors)
-        if len(classes.rows) < len(codes):
-            values = self._keep(self.cell >= 0, values)
-        stored = self._class_sums(np.ones(len(values), np.int32))
+        (band, self.run_gene), self.run_length = np.nonzero(runs), runs[runs > 0]
+        # Class and gene in one index.
+        self.run_cell = np.array([one.code for one in bands])[band] * self.shape[1] + self.run_gene
+        stored = self._by_cell(self.run_length)
         self.zeros = classes.sizes[:, None] - stored
         if not np.isfinite(values).all():
             values = self._keep(np.isfinite(values), values)
-            stored = self._class_sums(np.ones(len(values), np.int32))
-        self.counts = stored + self.zeros
+            stored = self._by_cell(self.run_length)
+        self.counts, self.run_start = (
+            stored + self.zeros,
+            self.run_length.cumsum() - self.run_length,
+        )
 
         low, high = self._range(values, self.zeros.any(axis=0))
         self.low, self.span = low, high - low
         self.zero = np.clip(-low * _inverse(self.span), 0, 1)
-        self.unit = self._per_value(_inverse(self.span))
-        self.unit *= values - self._per_value(low) if low.any() else values
+        if low.any():
+            values -= self._per_value(low.astype(values.dtype))
+        self.unit = values
+        self.unit *= self._per_value(
+            _inverse(self.span).clip(0, np.finfo(values.dtype).max).astype(values.dtype)
+        )
         self.sums = self._class_sums(self.unit) + self.zeros * self.zero
         self.squares = self._class_sums(np.square(self.unit)) + self.zeros * self.zero**2
 
     def _per_value(self, per_gene: np.ndarray) -> np.ndarray:
         return np.repeat(per_gene[self.run_gene], self.run_length)
 
-    def _run_starts(self) -> np.ndarray:
-        return np.cumsum(self.run_length) - self.run_length
-
     def _keep(self, keep: np.ndarray, values: np.ndarray) -> np.ndarray:
-        if len(values):
-            lengths = np.add.reduceat(keep, self._run_starts(), dtype=int)
-            self.run_gene, self.run_length = self.run_gene[lengths > 0], lengths[lengths > 0]
-        self.cell = self.cell[keep]
+        lengths = np.add.reduceat(keep, self.run_length.cumsum() - self.run_length, dtype=int)
+        runs = (part[lengths > 0] for part in (self.run_gene, self.run_cell, lengths))
+        self.run_gene, self.run_cell, self.run_length = runs
         return values[keep]
 
+    def _by_cell(self, per_run: np.ndarray) -> np.ndarray:
+        sums = np.bincount(self.run_cell, per_run, self.shape[0] * self.shape[1])
+        return sums.reshape(self.shape)
+
     def _class_sums(self, values: np.ndarray) -> np.ndarray:
-        return _scatter(values, self.cell, self.shape[0] * self.shape[1]).reshape(self.shape)
+        return self._by_cell(np.add.reduceat(values, self.run_start))
 
     def _range(self, values: np.ndarray, has_zeros: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         low = np.where(has_zeros, 0, np.inf)
         high = -low
         if len(values):
             for extreme, found in ((np.minimum, low), (np.maximum, high)):
-                extreme.at(found, self.run_gene, extreme.reduceat(values, self._run_starts()))
+                of_runs = extreme.reduceat(values, self.run_start).astype(float)
+                extreme.at(found, self.run_gene, of_runs)
         return np.nan_to_num(low, posinf=0), np.nan_to_num(high, neginf=0)
 
     def lowest(self, genes: np.ndarray) -> np.ndarray:
@@ -147,7 +156,7 @@ class SparseBlock:
 
     def quantiles(self, levels: tuple[float, ...]) -> np.ndarray:
         # One sort orders the values within every class and gene.
-        ordered = np.append(np.sort(2.0 * self.cell + self.unit), 0)
+        ordered = np.append(np.sort(np.repeat(2.0 * self.run_cell, self.run_length) + self.unit), 0)
         origin = 2.0 * np.arange(self.counts.size).reshape(self.counts.shape)
         first = np.searchsorted(ordered[:-1], origin)
         below = np.searchsorted(ordered[:-1], origin + self.zero) - first
@@ -165,25 +174,17 @@ class SparseBlock:
         dtype = np.float64 if (self.counts - self.zeros).max() > FLOAT32_SAMPLES else np.float32
         mass = _inverse(self.counts)
         offset = (start + size * np.arange(len(mass))[:, None]).astype(np.int32)
-        position = self._per_value(scale.astype(dtype))
-        position *= self.unit.astype(dtype, copy=False)
+        position = self._per_value(scale.astype(np.float32))
+        position *= self.unit
         position += shift
-        cell = self.cell.astype(np.intp)
-        bins = _bin(position, mass.astype(dtype).take(cell), offset.take(cell), len(mass) * size)
+        each = (
+            np.repeat(x.take(self.run_cell), self.run_length) for x in (mass.astype(dtype), offset)
+        )
+        bins = _bin(position, next(each), next(each), len(mass) * size)
         point, fraction = np.divmod(self.zero * scale + shift, 1)
         for step, part in enumerate((1 - fraction, fraction)):
             bins[offset + point.astype(int) + step] += self.zeros * mass * part
         return bins.reshape(-1, size)
-
-
-def _stored(data: Expression, genes: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Stored values, their rows, and their counts (bands x genes)."""
-    pointers = np.array([band.starts[genes.start : genes.stop + 1] for band in data.bands])
-    parts = [(band, slice(at[0], at[-1])) for band, at in zip(data.bands, pointers, strict=True)]
-    rows = np.concatenate([band.rows[part] for band, part in parts], dtype=np.intp)
-    if len(parts) > 1:
-        rows += np.repeat([band.top for band in data.bands], pointers[:, -1] - pointers[:, 0])
-    return np.concatenate([band.values[part] for band, part in parts]), rows, np.diff(pointers)
 
 
 def _inverse(values: np.ndarray) -> np.ndarray:
@@ -200,13 +201,12 @@ def _interpolate(value_at: Any, counts: np.ndarray, levels: tuple[float, ...]) -
 
 def _bin(position: np.ndarray, mass: np.ndarray, offset: np.ndarray, size: int) -> np.ndarray:
     """Linear binning: each value's mass is split between its two neighbouring points."""
-    point = np.floor(position)
-    position -= point
-    index = point.astype(np.int32)
+    index = position.astype(np.int32)  # which rounds down, as none is negative
+    position -= index.astype(position.dtype)
     index += offset
-    position *= mass
-    upper = _scatter(position, index, size)
-    bins = _scatter(np.subtract(mass, position, out=position), index, size)
+    shares = np.multiply(position, mass, out=position if position.dtype == mass.dtype else None)
+    upper = _scatter(shares, index, size)
+    bins = _scatter(np.subtract(mass, shares, out=shares), index, size)
     bins[1:] += upper[:-1]
     return bins
 

@@ -1,6 +1,6 @@
 """Score every gene for every class, in blocks, on all cores."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ..threads import Progress, no_progress, thread_map
+from ..data.expression import ClassBand
+from ..threads import Progress, no_progress, stage, thread_map
 from . import areas
 from .blocks import Block, DenseBlock, SparseBlock
 from .study import Study
@@ -22,7 +23,7 @@ CLEAN = 0.995
 _BY_MEANS = 0.75
 
 _BLOCK_VALUES = 500_000
-_BLOCK_STORED = 700_000
+_BLOCK_STORED, _BAND_PIECE = 500_000, 4_000
 _BLOCK_CURVES = 48_000
 
 
@@ -158,14 +159,15 @@ def score(
         np.empty(shape, np.uint8) if describe else None,
     )
     stays_sparse = data.is_sparse and data.keeps_zeros and adjust is None
-    if data.is_stored:
-        data.X.by_genes(progress)
-    read = _sparse_reader(study) if stays_sparse else None
-    columns = data if stays_sparse else data.by_columns()
+    bands, start = [], 0.3 if stays_sparse or data.is_stored else 0.0
+    if stays_sparse:
+        bands = data.class_bands(classes, stage(progress, 0, start))
+    columns = data if stays_sparse else data.by_columns(stage(progress, 0, start))
 
     def score_block(genes: slice) -> None:
-        if read:
-            block = read(genes)
+        block: Block
+        if bands:
+            block = SparseBlock(bands, genes, classes)
         else:
             values = columns.dense(classes.rows, genes)
             if adjust and scores.adjusted is not None:
@@ -188,7 +190,7 @@ def score(
             if table is not None:
                 table[genes] = part.T
 
-    thread_map(score_block, _blocks(study, stays_sparse), progress)
+    thread_map(score_block, _blocks(study, bands), stage(progress, start, 1))
     return scores
 
 
@@ -223,19 +225,14 @@ def _areas(
     )
 
 
-def _sparse_reader(study: Study) -> Callable[[slice], Block]:
-    codes = np.full(study.data.shape[0], -1, dtype=np.int32)
-    codes[study.classes.rows] = study.classes.codes
-    return lambda genes: SparseBlock(study.data, genes, study.classes, codes)
-
-
-def _blocks(study: Study, sparse: bool) -> list[slice]:
+def _blocks(study: Study, bands: list[ClassBand]) -> list[slice]:
     """Runs of genes with about as many values as the cache holds."""
     n_genes = study.data.shape[1]
     most = _BLOCK_CURVES // len(study.classes.labels)
-    if sparse:
-        stored = sum(band.starts[1:].astype(np.int64) for band in study.data.bands)
-        work = stored / _BLOCK_STORED + np.arange(n_genes) / most
+    if bands:
+        stored = sum(band.starts[1:].astype(np.int64) for band in bands)
+        # Every block has a piece of each band, so very many bands need larger blocks.
+        work = stored / max(_BLOCK_STORED, _BAND_PIECE * len(bands)) + np.arange(n_genes) / most
         edges = [0, *(np.flatnonzero(np.diff(work.astype(int))) + 1), n_genes]
     else:
         step = min(max(_BLOCK_VALUES // len(study.classes.rows), 8), most)

@@ -59,7 +59,7 @@ class Summariser:
     ) -> list[Result]:
         """`work` gets all samples' values in a bounded number of these genes, and those genes."""
         study = self.study.for_genes(genes)
-        step = max(_BLOCK_VALUES // len(study.classes.rows), 1)
+        step = max(_BLOCK_VALUES // len(study.classes.rows), 4)
         blocks = [genes[left : left + step] for left in range(0, len(genes), step)]
         return thread_map(
             lambda block: work(study.data.values(study.classes.rows, block), block), blocks

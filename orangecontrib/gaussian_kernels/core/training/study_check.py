@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.special import ndtri
 from scipy.stats import median_abs_deviation
 
 from ..calling import checks, model
@@ -143,9 +144,8 @@ def _mislabelled(
         if min(ours.sum(), theirs.sum()) < RELIABLE_CLASS_SIZE:
             continue
         start, end = np.median(lead[ours]), np.median(lead[theirs])
-        spread = np.mean(
-            [median_abs_deviation(lead[side], scale="normal") for side in (ours, theirs)]
-        )
+        deviations = np.median(np.abs(lead[ours] - start)), np.median(np.abs(lead[theirs] - end))
+        spread = np.mean(deviations) / ndtri(0.75)
         far = ours & (best == other) & (lead - start > _FAR_ALONG * (end - start))
         swapped = np.any(end - lead[theirs] > _FAR_ALONG * (end - start))
         far &= end - start > (_APART_IF_SWAPPED if swapped else _APART) * spread

@@ -79,7 +79,6 @@ def panel_sizes(
 ) -> PanelSizes:
     """`groups` takes the place of the study's own; see `Study.of`. None is split between folds."""
     width, recipe = width or Width(), replace(recipe or Recipe(), genes_per_class=SIZES[-1])
-    study = replace(study, data=study.data.by_columns())
     classes, widths = study.classes, [width.times(factor) for factor in WIDTH_FACTORS]
     if groups is not None:
         codes = study.studies.codes if study.studies else None

@@ -2,9 +2,11 @@
 
 import logging
 import os
+import sys
 import tempfile
 import tracemalloc
 from pathlib import Path
+from unittest.mock import patch
 
 import anndata
 import celltypist
@@ -16,6 +18,7 @@ import scipy.sparse as sp
 from KDEpy import FFTKDE
 from Orange.classification import LogisticRegressionLearner
 from Orange.evaluation import CrossValidation
+from sklearn.linear_model import LogisticRegression
 
 from orangecontrib.gaussian_kernels import core
 from orangecontrib.gaussian_kernels.learner import GaussianKernelsLearner
@@ -146,6 +149,11 @@ def in_passes():
     )
 
 
+def without_multi_class(multi_class, **options):
+    """CellTypist 1.7 passes an option that scikit-learn has dropped. Calling is the same."""
+    return LogisticRegression(**options)
+
+
 def prediction(single_cells):
     X, y = single_cells
     new, truth = cells(100_000, seed=1)
@@ -173,7 +181,10 @@ def prediction(single_cells):
         ("with its feature selection", training, {"feature_selection": True}),
         ("held to our genes", training[:, panel].copy(), {"check_expression": False}),
     ):
-        model = celltypist.train(given, "class", **options)
+        with patch.object(
+            sys.modules["celltypist.train"], "LogisticRegression", without_multi_class
+        ):
+            model = celltypist.train(given, "class", **options)
 
         def calls(model=model):
             return [celltypist.annotate(part, model).predicted_labels.iloc[:, 0] for part in parts]

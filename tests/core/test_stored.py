@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from orangecontrib.gaussian_kernels import core
 from orangecontrib.gaussian_kernels.core.data import expression, stored
 from orangecontrib.gaussian_kernels.core.predictors.signatures import of_template
+from orangecontrib.gaussian_kernels.core.validation import cross_validation
 
 RNG, GENES = np.random.default_rng(0), [f"gene{n}" for n in range(300)]
 Y = RNG.choice(list("ABC"), 1_300)
@@ -59,3 +60,10 @@ def test_on_a_cluster_of_two_workers():
     ) as client:
         assert_as_in_memory(X, sp.csr_matrix(COUNTS))
         assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_panel_size_draws_from_a_large_study_and_trains_on_all_of_it(monkeypatch):
+    monkeypatch.setattr(cross_validation, "MOST_VALIDATED", 60)
+    found = core.panel_sizes(core.Study.of(sp.csr_array(COUNTS), Y, GENES))
+    assert found.nested.classes.sizes.tolist() == [20] * 3 and found.nested.error < 0.4
+    assert sum(found.predictors(3)[1].training.sizes) == len(Y)

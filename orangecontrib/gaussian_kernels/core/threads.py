@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -22,6 +23,19 @@ def no_progress(_fraction: float) -> None:
     pass
 
 
+# Raises if the job that this thread works for was cancelled.
+cancel_check: ContextVar[Callable[[], object]] = ContextVar("cancel_check", default=lambda: None)
+
+
+def checkpoint() -> None:
+    """For long work that has no progress of its own to report."""
+    cancel_check.get()()
+
+
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, _NAME, cancel_check.set, (cancel_check.get(),))
+
+
 def stage(progress: Progress, start: float, stop: float) -> Progress:
     """Report one part of a job as the stretch from `start` to `stop`."""
     return lambda fraction: progress(start + (stop - start) * fraction)
@@ -33,10 +47,11 @@ def thread_map[Piece, Result](
     results = []
     nested = threading.current_thread().name.startswith(_NAME)  # the cores are already busy
     with one_blas_thread():
-        pool = ThreadPoolExecutor(min(os.process_cpu_count() or 1, MAX_THREADS), _NAME)
+        pool = _pool(min(os.process_cpu_count() or 1, MAX_THREADS))
         try:
             for result in (pool.map if len(pieces) > 1 and not nested else map)(work, pieces):
                 results.append(result)
+                checkpoint()
                 progress(len(results) / len(pieces))
         finally:
             pool.shutdown(cancel_futures=True)
@@ -45,7 +60,7 @@ def thread_map[Piece, Result](
 
 def side_by_side[Result](first: Callable[[], Result], second: Callable[[], object]) -> Result:
     """The result of `first`, while `second` fills some cache on another core."""
-    with ThreadPoolExecutor(1, _NAME) as pool:
+    with _pool(1) as pool:
         other = pool.submit(second)
         result = first()
         other.result()

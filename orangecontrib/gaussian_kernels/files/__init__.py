@@ -35,6 +35,7 @@ def read_expression(
     measure: str | None = None,
     part: str | None = None,
     put_back: Collection[str] = (),
+    cells_per_class: int | None = None,
 ) -> Table:
     """A samples x genes table with the values as they are in the file, files or folder.
 
@@ -50,7 +51,7 @@ def read_expression(
     matrix = read_matrix(paths, Options(genes_in_rows, roles, measure, part, put_back, sheet))
     if genes is not None:
         matrix = with_gene_names(matrix, Path(genes))
-    reading = assemble(matrix, sheet, class_name)
+    reading = assemble(matrix, sheet, class_name, cells_per_class=cells_per_class)
     if class_name and not reading.chosen:
         titles = [choice.title for choice in reading.choices]
         raise ValueError(f"{class_name!r} cannot be the class. Use '' or one of {titles}.")

@@ -11,6 +11,7 @@ from ..core.data.treatment import ABOVE_ANY_LOG, LAST_CYCLE, has_size_of_ct
 from ..core.genes.spelling import DATE
 from ..core.threads import Progress, no_progress
 from ..text.phrases import counted, listed
+from .atlas import OnDisk
 from .errors import explained
 from .layout.numbers import NOT_DETECTED
 from .many_files import read_files, read_folder
@@ -41,7 +42,8 @@ def read_matrix(
                 "If these are classes' centroids, load them in Class Predictors."
             )
         matrix.kind = matrix.kind or kind_of_measure(matrix.measure.taken)
-        _check_values(matrix)
+        if not isinstance(matrix.values, OnDisk):
+            _check_values(matrix)
     return matrix
 
 

@@ -17,12 +17,14 @@ from Orange.data import (
 from Orange.data.util import get_unique_names
 from Orange.misc.collections import natural_sorted
 
-from ..core.data.classes import MAX_CLASSES, usual_spellings
+from ..core.data.classes import MAX_CLASSES, drawn, share_of, usual_spellings
 from ..core.genes.spelling import numbered
 from ..core.threads import Progress, no_progress
 from ..tables.reading import KIND_OF_VALUES, ORIGINAL_NAME
 from ..text.phrases import counted, listed
+from . import limits
 from . import vocabulary as words
+from .atlas import ATLAS, CELLS_PER_CLASS, USUAL_CELLS, Atlas, OnDisk
 from .matrix import Annotations, Matrix, Remarks, annotate
 from .samples.classes import ClassChoice, candidates, class_choices
 from .samples.sheet import read_sheet
@@ -46,8 +48,12 @@ def assemble(
     sheet: Path | None = None,
     class_name: str | None = None,
     progress: Progress = no_progress,
+    cells_per_class: int | None = None,
 ) -> Reading:
-    """`class_name` is the title of a choice, "" for no class, or None for the clear one."""
+    """`class_name` is the title of a choice, "" for no class, or None for the clear one.
+
+    `cells_per_class` are drawn from a file that is too large to load.
+    """
     sheet = None if matrix.used_sheet else sheet
     annotations, remarks = read_sheet(sheet, matrix, progress) if sheet else ({}, Remarks())
     remarks = matrix.remarks + remarks
@@ -70,8 +76,36 @@ def assemble(
     for kind, found in (("Gene", matrix.gene_annotations), ("Sample", annotations)):
         if found:
             remarks.notes.append(f"{kind} annotations: {listed(found, 12)}.")
+    table = _table(matrix, annotations, chosen)
+    if isinstance(matrix.values, OnDisk):
+        table = _drawn(matrix, table, cells_per_class, remarks)
     progress(1)
-    return Reading(_table(matrix, annotations, chosen), choices, chosen, remarks)
+    return Reading(table, choices, chosen, remarks)
+
+
+def _drawn(matrix: Matrix, cells: Table, each: int | None, remarks: Remarks) -> Table:
+    domain, stored = cells.domain, matrix.values.opened()
+    codes = (
+        np.nan_to_num(cells.Y + 1).astype(int) if domain.class_var else np.zeros(len(cells), int)
+    )
+    usual = share_of(USUAL_CELLS, np.bincount(codes))
+    each = each or (min(usual, CELLS_PER_CLASS) if domain.class_var else usual)
+    rows = np.flatnonzero(drawn(codes, each))
+    if len(rows) * stored.values_per_row > limits.MAX_VALUES:
+        raise ValueError(f"{len(rows):,} cells of this file do not fit in memory. Draw fewer.")
+    X = stored[rows].astype(float)
+    genes = Domain(_genes(matrix), domain.class_var, domain.metas)
+    table = Table.from_numpy(
+        genes, X, cells.Y[rows], cells.metas[rows], attributes=dict(cells.attributes)
+    )
+    table.attributes[ATLAS] = Atlas(matrix.values, cells, genes.attributes, each)
+    evenly = f", up to {each:,} of each class" if domain.class_var else ""
+    remarks.warnings.insert(
+        0,
+        f"The file is too large to load, so {len(rows):,} of its {len(cells):,} cells were drawn "
+        f"at random{evenly}. Prediction can call them all.",
+    )
+    return table
 
 
 def _the_clear_one(likely: list[ClassChoice], remarks: Remarks) -> ClassChoice | None:
@@ -111,7 +145,8 @@ def _compare_with_names(
 def _remark_on_numbers(annotations: Annotations, remarks: Remarks) -> None:
     for name, cells in annotations.items():
         known = [cell for cell in cells if cell]
-        others = [cell for cell in known if not QUANTITY.fullmatch(cell)]
+        texts = {cell for cell in set(known) if not QUANTITY.fullmatch(cell)}
+        others = [cell for cell in known if cell in texts]
         if 0 < 2 * len(others) < len(known) and not _is_code(name):
             remarks.warnings.append(
                 f"'{name}' was kept as text, not as numbers, because of "
@@ -140,8 +175,11 @@ def _table(matrix: Matrix, annotations: Annotations, chosen: ClassChoice | None)
     metas = np.empty((len(matrix.samples), len(columns)), dtype=object)
     for index, (_, column) in enumerate(columns):
         metas[:, index] = column
+    X = matrix.values
+    if isinstance(X, OnDisk):
+        genes, X = [], np.empty((len(metas), 0))
     domain = Domain(genes, class_var, [variable for variable, _ in columns])
-    table = Table.from_numpy(domain, matrix.values, None if y is None else np.array(y), metas)
+    table = Table.from_numpy(domain, X, None if y is None else np.array(y), metas)
     if matrix.kind:
         table.attributes[KIND_OF_VALUES] = matrix.kind
     return table

@@ -28,10 +28,17 @@ def predict_table(
     data: Table,
     mapping: Table | None = None,
     values: Any = "auto",
+    whole: Any = None,
     **options: Any,
 ) -> Prediction:
-    """`mapping` has a row for each gene, with its different names in the columns."""
+    """`mapping` has a row for each gene, with its different names in the columns.
+
+    `whole` is called in place of the table: the untreated values from which that was drawn.
+    """
     X, genes, about = _described(predictors, data, values)
+    if whole is not None:
+        had = about.pop("treated")
+        X, about["values"] = whole, had.kind if had and had.changes_values else about["values"]
     rows = None if mapping is None else _mapping_rows(mapping)
     return predictors.predict(X, genes, mapping=rows, **about, **options)
 

@@ -74,6 +74,7 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
     put_back: list[str] = Setting([], schema_only=True)  # wells far from their replicates
     treatment: str = Setting("auto", schema_only=True)
     reference_genes: list[str] | None = Setting(None, schema_only=True)
+    cells_per_class: int | None = Setting(None, schema_only=True)  # of a file too large to load
     recent: list[str] = Setting([])
     settingsHandler = _WithoutRecent()
 
@@ -137,6 +138,7 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
             if self.data_path or genes:
                 self.genes_path = places.stored(genes)
             self.genes_in_rows = self.class_name = self.measure = self.part = None
+            self.cells_per_class = None
             self.roles, self.put_back, self.treatment, self.reference_genes = {}, [], "auto", None
         self.data_path, self.more_paths, self._download_remark = path, more, ""
         if places.is_own(path) and not more:
@@ -163,6 +165,10 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
         kept = {n: r for n, r in self.roles.items() if not r == role == NAMES}
         self.roles = kept | {name: role}
         self.reload()
+
+    def draw_cells(self, each: int) -> None:
+        self.cells_per_class = each
+        self.rework()
 
     def count_well(self, well: str, counts: bool) -> None:
         self.put_back = [other for other in self.put_back if other != well] + [well] * counts
@@ -191,6 +197,7 @@ class OWExpressionData(SavingWidget, ConcurrentWidgetMixin):
             self.class_name,
             self.treatment,
             self.reference_genes,
+            self.cells_per_class,
         )
         self._begin("Reading…", load, request, self._matrix)
 

@@ -17,6 +17,7 @@ from orangewidget.utils.signals import LazyValue
 from ..core import Doubt, PredictorSet
 from ..core.constants import SMALLEST_BATCH
 from ..core.threads import stage
+from ..files.atlas import Atlas
 from ..tables.predicting import predict_table, true_classes
 from ..tables.reading import groupings
 from ..text import findings
@@ -65,15 +66,21 @@ def run(
     use_known: bool,
     pool_by: str,
     linked: set[str],
+    atlas: Atlas | None,
     state: TaskState,
 ) -> Calls:
     """Outputs are lazy. Those that are `linked` are made here, off the GUI thread."""
-    progress, truth = progress_of(state), true_classes(predictors, data)
+    progress, truth = progress_of(state), true_classes(predictors, atlas.cells if atlas else data)
     options = options | {"known": truth[1] if use_known and truth[0] else None}
-    result = predict_table(predictors, data, mapping, progress=stage(progress, 0, 0.4), **options)
-    calls = Calls(result, data, truth, pool_by)
+    options |= {
+        "whole": atlas and atlas.values.opened(),
+        "progress": stage(progress, 0, 0.9 if atlas else 0.4),
+    }
+    result = predict_table(predictors, data, mapping, **options)
+    calls = Calls(result, atlas.cells if atlas else data, truth, pool_by, in_brief=bool(atlas))
     if linked & {"Data", "Selected Samples", "Panel Genes", "Evaluation Results"}:
-        result.count_votes(stage(progress, 0.4, 0.95))
+        if not atlas:
+            result.count_votes(stage(progress, 0.4, 0.95))
         _ = calls.annotated
     if "Calibrated Predictors" in linked and calls.is_elsewhere:
         _ = calls.calibrated
@@ -124,6 +131,7 @@ class OWPrediction(WorkingWidget, ValidationSettings):
     strictness: str = Setting("normal", schema_only=True)
     pool_by: str = Setting("", schema_only=True)
     use_known: bool = Setting(False, schema_only=True)
+    whole_file: bool = Setting(False, schema_only=True)  # where the data were drawn from one
     ruled_out: list[str] = Setting([], schema_only=True)  # classes that no sample can be of
     direction: tuple[int, str] = Setting((0, "auto"), schema_only=True)  # a `table_mark`'s answer
     corrections: dict[str, str] = Setting({}, schema_only=True)  # see `Resolver`
@@ -145,6 +153,9 @@ class OWPrediction(WorkingWidget, ValidationSettings):
         self.known_box = QCheckBox("Let known classes anchor the rest", checked=self.use_known)
         self.known_box.setToolTip(_ANCHOR)
         self.known_box.clicked.connect(self._on_known)
+        self.whole_box = QCheckBox(checked=self.whole_file)
+        self.whole_box.setToolTip("The linked cells are only a sample of a large file")
+        self.whole_box.clicked.connect(self._on_whole)
         self.pages_button = button("Save Pages…", self._ask_pages, "A PDF for each selected sample")
         self.calibrate_button = button("Calibrate…", self._ask_calibrated, _CALIBRATE)
 
@@ -163,7 +174,13 @@ class OWPrediction(WorkingWidget, ValidationSettings):
         self.tabs.addTab(self.genes, "Settings and Genes")
         self.tabs.currentChanged.connect(self._on_tab)
         self.tabs.setCornerWidget(
-            row(self.known_box, self.calibrate_button, self.pages_button, self.stop_button)
+            row(
+                self.whole_box,
+                self.known_box,
+                self.calibrate_button,
+                self.pages_button,
+                self.stop_button,
+            )
         )
         for part in (self.summary, self.question):
             self.mainArea.layout().addWidget(part)
@@ -230,6 +247,10 @@ class OWPrediction(WorkingWidget, ValidationSettings):
         self.use_known = use
         self.refresh()
 
+    def _on_whole(self, whole: bool) -> None:
+        self.whole_file = whole
+        self.refresh()
+
     def _on_among(self, ruled_out: list[str]) -> None:
         self.ruled_out = ruled_out
         self.refresh()
@@ -243,6 +264,9 @@ class OWPrediction(WorkingWidget, ValidationSettings):
         labels = list(dict.fromkeys(str(label) for p in active for label in p.training.labels))
         among = [label for label in labels if label not in self.ruled_out]
         self.among_choice.offer(labels, among)
+        atlas = Atlas.behind(self.data)
+        self.whole_box.setText(f"Call all {len(atlas.cells):,} cells" if atlas else "")
+        self.whole_box.setVisible(bool(atlas))
         if self.predictors is None or self.data is None:
             self.clear_results()
             return
@@ -264,6 +288,7 @@ class OWPrediction(WorkingWidget, ValidationSettings):
             self.use_known,
             self.pool_choice.key,
             self.linked_outputs(),
+            atlas if self.whole_file else None,
         )
 
     def correct(self, gene: str, column: str | None) -> None:
@@ -346,7 +371,7 @@ class OWPrediction(WorkingWidget, ValidationSettings):
             self.summary.setText("Link predictors and the samples to classify." if waiting else "")
         else:
             self.grid.show_items(call_columns(calls), len(calls.names))
-            self.grid.select(self.selection)
+            self.grid.select([row for row in self.selection if row < len(calls.names)])
             self.summary.setText(paragraphs(call_wording.summary(calls)))
             fault = findings.table_fault(calls.result)
             rows = np.unique(np.concatenate([one.contradicted for one in calls.result.findings]))
@@ -390,7 +415,11 @@ class OWPrediction(WorkingWidget, ValidationSettings):
         calls, outputs = self.calls, self.Outputs
         size = len(calls.names) if calls else 0
         outputs.data.send(calls and LazyValue[Table](lambda: calls.annotated, length=size))
-        outputs.panel.send(calls and LazyValue[Table](calls.panel_genes, length=size))
+        outputs.panel.send(
+            LazyValue[Table](calls.panel_genes, length=size)
+            if calls and not calls.in_brief
+            else None
+        )
         outputs.groups.send(calls and calls.groups and group_table(calls, calls.groups))
         outputs.evaluation.send(
             LazyValue[Results](calls.evaluation) if calls and len(calls.judged) else None

@@ -79,7 +79,11 @@ class Alignment:
     def place(self, rows: np.ndarray) -> Placed:
         genes, converted = self.shared.genes, self.shared.read(rows, self.conversion)
         undetected = self.undetected(converted)
-        filled = np.where(undetected, genes.means.min(axis=1), converted)
+        filled = (
+            np.where(undetected, genes.means.min(axis=1), converted)
+            if undetected.any()
+            else converted
+        )
         moved = np.full(len(rows), True) if self.forced else ~self.shared.fits(filled)
         part, cohort = np.full((2, len(rows)), NO_COHORT)
         batch_sd = np.zeros(len(rows))
@@ -88,7 +92,8 @@ class Alignment:
 
         own = self.normalised(converted[moved])
         part[moved] = checks.nearest(own, [one.centre for one in self.parts])
-        scaled, aligned = filled, filled.copy()
+        scaled = filled.copy()
+        aligned = filled.copy() if any(one.cohorts for one in self.parts) else scaled
         for number in np.unique(part[moved]).tolist():
             members, one = moved & (part == number), self.parts[number] if number >= 0 else None
             values = _on_scale(own[members[moved]], genes, one.line if one else None, self.by_ranks)
@@ -128,7 +133,9 @@ class Alignment:
         """Marks qPCR wells that never came up, in genes that always did in training. A well can
         simply fail, so it counts as the gene's lowest class would, and no more."""
         cycles = self.conversion.treatment.kind == "ct" and not self.shared.training.is_template
-        return (converted == 0) & (self.shared.genes.zeros == 0) & cycles
+        if not cycles:
+            return np.zeros(converted.shape, dtype=bool)
+        return (converted == 0) & (self.shared.genes.zeros == 0)
 
     def normalised(self, converted: np.ndarray) -> np.ndarray:
         if self.by_ranks:

@@ -184,12 +184,16 @@ def resemblance(
     """On the training platform: how closely each sample points toward its class, where a usual
     member has 1. The ways in which members vary anyway are set aside. NaN if chance explains it."""
     noise = genes.credited_noise(np.array(training.sizes))
-    apart = np.clip((values - genes.level) / noise, -4 * _WILD, 4 * _WILD)
-    count, apart = np.isfinite(apart).sum(axis=1).clip(1), np.nan_to_num(apart)
+    apart, count = values - genes.level, len(genes)
+    apart = np.multiply(apart, 1 / noise, out=np.empty(apart.shape, np.float32), casting="unsafe")
+    np.clip(apart, -4 * _WILD, 4 * _WILD, out=apart)
+    if (gaps := np.isnan(apart)).any():
+        apart[gaps], count = 0, (~gaps).sum(axis=1).clip(1)
     effects, axes = genes.effects.T / noise, genes.axes / noise[:, None]
     inner = np.linalg.inv(axes.T @ axes + c.RIDGES[1] * np.eye(axes.shape[1]))
-    ours, theirs = apart @ axes, effects @ axes
-    along = (apart @ effects.T - ours @ inner @ theirs.T)[np.arange(len(codes)), codes]
+    sums, theirs = apart @ np.hstack([effects.T, axes], dtype=np.float32), effects @ axes
+    toward, ours = np.hsplit(sums, [genes.n_classes])
+    along = (toward - ours @ inner @ theirs.T)[np.arange(len(codes)), codes]
     own = np.vecdot(apart, apart) - np.vecdot(ours @ inner, ours)
     size = (np.vecdot(effects, effects) - np.vecdot(theirs @ inner, theirs))[codes]
     cosine = along / np.sqrt(np.maximum(own * size * count / len(genes), 1e-300))

@@ -1,6 +1,7 @@
 """New data and a training's summaries, side by side on the genes that both have."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -90,6 +91,16 @@ class SharedGenes:
         voting = np.arange(len(self.roles)) < len(self.in_panel)
         return np.flatnonzero(voting | (self.roles & MARKER > 0))
 
+    @cached_property
+    def marker_genes(self) -> Summaries:
+        return self.genes[self.markers]
+
+    def reading(self, data: Expression) -> Self:
+        """With `data` in place of the values, and all that was worked out so far."""
+        other = copy(self)
+        vars(other).update(data=data, given=data)
+        return other
+
     def fits(self, values: np.ndarray) -> np.ndarray:
         """Marks samples on the training scale. One too near the profile is off it too."""
         (middle, spread), n_trained = self.training.landmarks.quality, sum(self.training.sizes)
@@ -110,8 +121,8 @@ class SharedGenes:
 
     def is_training(self, values: np.ndarray) -> np.ndarray:
         """Marks the training samples: by their fingerprints, or by hits on the curves' centres."""
-        known = on_centres([self.panel.genes[gene].curves for gene in self.in_panel], values)
-        columns = {name: column for column, name in enumerate(self.names)}
+        known = on_centres((self.panel.genes[gene].curves for gene in self.in_panel), values)
+        columns = dict(zip(self.names, range(len(self.names)), strict=True))
         for prints in self.training.fingerprints:
             if prints.genes and all(name in columns for name in prints.genes):
                 known |= prints.known(values[:, [columns[name] for name in prints.genes]])

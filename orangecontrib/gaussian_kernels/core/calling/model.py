@@ -10,12 +10,13 @@ Values are samples x genes on the training scale, with NaN for a missing one.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri, softmax
+from scipy.special import softmax
 
 from .. import constants as c
 from ..data.classes import column_moments
 from ..predictors.record import Training
 from ..predictors.summaries import Summaries, ridge_weights
+from ..threads import checkpoint
 from .cohort import Cohort
 
 
@@ -24,9 +25,7 @@ def rank_mapped(values: np.ndarray, genes: Summaries) -> np.ndarray:
 
     Tied values get the mean of the quantiles that they span.
     """
-    n_genes, steps = values.shape[1], ndtri(np.linspace(0.1, 0.9, 5))
-    pooled = genes.means[:, :, None] + genes.spread[:, None, None] * steps / steps.std()
-    sums = np.r_[0, np.sort(pooled, axis=None).reshape(n_genes, -1).mean(axis=1).cumsum()]
+    n_genes, sums = values.shape[1], np.r_[0, genes.quantiles.cumsum()]
     order = values.argsort(axis=1)
     ordered = np.take_along_axis(values, order, axis=1)
     starts = np.flatnonzero(np.diff(ordered, axis=1, prepend=np.nan) != 0)
@@ -55,10 +54,12 @@ class Discriminant:
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """samples x classes. A missing value adds nothing."""
-        distances = values.clip(self.low, self.high) - self.origin
+        distances = np.maximum(values, self.low)
+        np.minimum(distances, self.high, out=distances)
+        distances -= self.origin
+        if not np.isnan(sums := distances @ self.weights).any():
+            return sums + self.intercepts.sum(axis=0)
         gaps = np.isnan(distances)
-        if not gaps.any():
-            return distances @ self.weights + self.intercepts.sum(axis=0)
         return np.where(gaps, 0, distances) @ self.weights + ~gaps @ self.intercepts
 
     def contributions(self, values: np.ndarray) -> np.ndarray:
@@ -227,6 +228,7 @@ def fitted_cohort(
     cohort, even = cohort.anchored_by(values, known), cohort.plainness
     members = (1 - even) * cohort.members + even / genes.n_classes
     for _ in range(c.ROUNDS):
+        checkpoint()
         members[known >= 0] = np.eye(genes.n_classes)[known[known >= 0]]
         cohort = cohort.given(values, members, genes)
         held = genes.effects * cohort.holds[:, None]

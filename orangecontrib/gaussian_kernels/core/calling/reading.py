@@ -102,14 +102,16 @@ class Reader:
         """Each chunk's reader holds only the values at hand, so that it can be sent to a worker."""
         shared = self.alignment.shared
         step = _LOWESS_CHUNK if self.alignment.align == "sample" else values // len(shared.genes)
+        _ = shared.marker_genes  # made once, for all chunks
         bare = self._reading(replace(shared.given, X=None))
         return shared.given.in_chunks(
             lambda data, own: work(bare._reading(data), own), step, rows, progress
         )
 
     def _reading(self, data: Expression) -> "Reader":
-        shared = replace(self.alignment.shared, data=data, given=data)
-        return replace(self, alignment=replace(self.alignment, shared=shared))
+        return replace(
+            self, alignment=replace(self.alignment, shared=self.alignment.shared.reading(data))
+        )
 
     def groups(self, placed: Placed) -> Iterator[tuple[np.ndarray, Discriminant]]:
         """The samples that share a discriminant, with that."""
@@ -170,9 +172,9 @@ class Reader:
         log_odds, slope = self.log_odds(placed)
         flat, failed, foreign, off_scale = np.zeros((4, len(rows)), dtype=bool)
         resemblance, similarity, coherence, agreement = np.full((4, len(rows)), np.nan)
-        marking, codes, home = genes[shared.markers], log_odds.argmax(axis=1), placed.batch_sd == 0
+        marking, codes, home = shared.marker_genes, log_odds.argmax(axis=1), placed.batch_sd == 0
         resemblance[home] = checks.resemblance(
-            placed.aligned[np.ix_(home, shared.markers)],
+            placed.aligned[as_run(np.flatnonzero(home))][:, as_run(shared.markers)],
             marking,
             codes[home],
             shared.training,

@@ -9,6 +9,7 @@ from scipy.special import softmax
 from ..predictors.panel import Panel
 from ..predictors.predictor import Gene
 from ..scoring.areas import two_tallest
+from ..threads import checkpoint
 
 NO_CLASS, NO_VOTE = -1, -2
 TIED_HEIGHTS = 1e-9  # in log space
@@ -35,6 +36,7 @@ def tally(panel: Panel, values: np.ndarray) -> np.ndarray:
     """2 x samples x predictors: votes for the own class, and its summed share of the heights."""
     sums = np.zeros((2, len(panel.predictors), len(values)))
     for gene, owners, column in zip(panel.genes, panel.owners, values.T.copy(), strict=True):
+        checkpoint()
         known = np.isfinite(column)
         rows = slice(None) if known.all() else known
         table, index = gene.curves.read(column[rows])

@@ -129,6 +129,20 @@ class Classes:
         return Classes(self.labels, self.rows[order], codes[unit][order])
 
 
+def share_of(total: int, sizes: np.ndarray) -> int:
+    """The most that each class can give, so that all together give no more than `total`."""
+    counts = np.arange(1, total + 1)
+    return int(counts[np.minimum.outer(counts, sizes).sum(axis=1) <= total].max(initial=1))
+
+
+def drawn(codes: np.ndarray, each: int) -> np.ndarray:
+    """Marks a seeded sample of up to `each` of every code."""
+    order = np.lexsort((np.random.default_rng(0).random(len(codes)), codes))
+    marks = np.zeros(len(codes), dtype=bool)
+    marks[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order]) < each
+    return marks
+
+
 def membership(codes: np.ndarray, n_classes: int) -> Any:
     """classes x samples, with 1 for a member."""
     if len(codes) * n_classes < _FEW_MEMBERS:

@@ -121,7 +121,8 @@ class Expression:
     def values(self, rows: np.ndarray | slice, genes: np.ndarray | slice) -> np.ndarray:
         """Treated values, rows x genes, with NaN for every missing one."""
         part = self.dense(rows, genes)
-        part[np.isinf(part)] = np.nan
+        if (infinite := np.isinf(part)).any():
+            part[infinite] = np.nan
         return part
 
     def cut(self, genes: np.ndarray) -> Any:
@@ -159,6 +160,18 @@ class Expression:
     def only_rows(self, rows: np.ndarray) -> "Expression":
         factors = None if self.factors is None else self.factors[rows]
         return replace(self, X=as_matrix(self.X[rows]), factors=factors)
+
+    def emptied_but(self, rows: np.ndarray) -> "Expression":
+        """Sparse values with only these rows filled, which is quicker to pass through."""
+        if not self.is_sparse:
+            return self
+        part, lengths = (
+            sp.csr_array(self.X[rows := np.sort(rows)]),
+            np.zeros(self.shape[0] + 1, int),
+        )
+        lengths[rows + 1] = np.diff(part.indptr)
+        pointers = lengths.cumsum().astype(part.indptr.dtype)
+        return replace(self, X=sp.csr_array((part.data, part.indices, pointers), self.shape))
 
     def only_columns(self, genes: np.ndarray) -> "Expression":
         """A copy that is quick to read by rows."""

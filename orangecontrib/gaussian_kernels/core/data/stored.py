@@ -31,6 +31,12 @@ def stacked(parts: list[Any]) -> Any:
 
 def _in_memory(part: Any, columns: np.ndarray | None = None) -> Any:
     part = sp.csr_array(part) if sp.issparse(part) else np.asarray(part)
+    if (
+        sp.issparse(part)
+        and part.nnz
+        and not 0 <= part.indices.min() <= part.indices.max() < part.shape[1]
+    ):
+        raise ValueError("The matrix is damaged: it has values outside its genes.")
     if sp.issparse(part) and not part.has_canonical_format:
         part = part.copy()
         part.sum_duplicates()
@@ -77,16 +83,24 @@ class Stored:
     def is_sparse(self) -> bool:
         return sp.issparse(self.source._meta) if self._is_dask else hasattr(self.source, "format")
 
+    @property
+    def values_per_row(self) -> float:
+        """That a file stores."""
+        n_rows, n_genes = self.source.shape
+        return len(self.source.group["data"]) / n_rows if self.is_sparse else n_genes
+
     @cached_property
     def _spans(self) -> list[tuple[int, int]]:
-        n_rows, n_genes = self.source.shape
+        n_rows = self.source.shape[0]
         if self._is_dask:
             edges = np.cumsum([0, *self.source.chunks[0]]).tolist()
         else:
-            each = len(self.source.group["data"]) / n_rows if self.is_sparse else n_genes
             # Any rows of CSC take a pass through the whole file, so it gets few bands.
             values = BAND_VALUES * (4 if self._is_csc else 1)
-            edges = [*range(0, n_rows, int(np.clip(values / max(each, 1), 1, 2**16 - 1))), n_rows]
+            edges = [
+                *range(0, n_rows, int(np.clip(values / max(self.values_per_row, 1), 1, 2**16 - 1))),
+                n_rows,
+            ]
         return list(pairwise(edges))
 
     @property
@@ -96,9 +110,11 @@ class Stored:
     def _read(self, rows: slice | np.ndarray) -> Any:
         if not self._is_csc:
             return self.source[rows]
-        step = max(self.source.shape[1] * BAND_VALUES // max(len(self.source.group["data"]), 1), 1)
+        step = max(
+            self.source.shape[1] * BAND_VALUES // int(self.values_per_row * self.shape[0] + 1), 1
+        )
         lefts = range(0, self.source.shape[1], step)
-        return sp.hstack([self.source[:, left : left + step][rows] for left in lefts])
+        return sp.hstack(thread_map(lambda left: self.source[:, left : left + step][rows], lefts))
 
     def map_bands[Result](
         self, work: Callable[[int, Any], Result], progress: Progress = no_progress, only: Any = None
@@ -136,10 +152,11 @@ class Stored:
             values = stacked(
                 Stored(self.source).map_bands(partial(_among, rows), only=bands.tolist())
             )
+        elif self._is_dask:
+            values = _in_memory(self.source[:0].compute())
         else:
-            values = _in_memory(
-                self._read(rows) if not self._is_dask else self.source[:0].compute()
-            )
+            pieces = np.array_split(rows, 1 if self._is_csc else len(rows) // FEW_ROWS + 1)
+            values = stacked(thread_map(lambda some: _in_memory(self._read(some)), pieces))
         if len(rows) <= FEW_ROWS:
             self._fetched.append((rows, values))
         return rows, values

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data.classes import Label, class_moments
 from ..scoring.scores import Scores, area_distance
-from ..threads import one_blas_thread
+from ..threads import checkpoint, one_blas_thread
 from .summaries import faintness
 
 MAX_GENES_PER_CLASS = 1_000
@@ -121,6 +121,7 @@ def _pick(scores: Scores, pools: list[np.ndarray], size: int, by_score: int) -> 
         return separation[code] @ np.exp(distance.min() - distance).astype(np.float32)
 
     for turn in range(min(size, int(np.clip(_PICKS // len(pools), _FEWEST_TURNS, _MOST_TURNS)))):
+        checkpoint()
         for code in classes[[turn < len(pool) for pool in pools]]:
             if picked[seen[code] :]:
                 owners, places = np.transpose(picked[seen[code] :])

@@ -1,8 +1,9 @@
 """Know training samples again: by six numbers that give no value back, or by the curves."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -58,14 +59,14 @@ def _marks(values: np.ndarray, centre: np.ndarray, unit: np.ndarray, count: int)
     return np.clip(np.nan_to_num((values - centre) / unit), -1e6, 1e6) @ directions
 
 
-def on_centres(curves: Sequence[Curves], values: np.ndarray) -> np.ndarray:
+def on_centres(curves: Iterable[Curves], values: np.ndarray) -> np.ndarray:
     """Fisher's test that every value lies closer to a centre of its curves than a new one would."""
     surprise, tests = np.zeros((2, len(values)))
     near = np.ones(len(values), dtype=bool)
-    for one, column in zip(curves[:_CURVES], values.T, strict=False):
-        centres, counts = np.unique_counts(one.centres)
-        if one.merged or len(centres) < 2:
+    for one, column in zip(islice(curves, _CURVES), values.T, strict=False):
+        if one.merged or (one.centres == one.centres[:1]).all():
             continue
+        centres, counts = np.unique_counts(one.centres)
         around = np.clip(np.searchsorted(centres, column) - [[1], [0]], 0, len(centres) - 1)
         gaps = np.abs(centres[around] - column)
         gap, nearest = gaps.min(axis=0), np.choose(gaps.argmin(axis=0), around)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.special import ndtri
 
 from ..constants import BEYOND, FAINTNESS, LEAST_CREDIT, LEAST_PROFILE_SHARE, LUCK
 from ..data.classes import class_moments, membership
@@ -143,6 +144,13 @@ class Summaries:
         along = self.axes.T @ weights
         private = np.maximum(self.spread**2 - np.vecdot(self.axes, self.axes), self.noise**2 / 4)
         return along.T @ along + (weights.T * private) @ weights
+
+    @cached_property
+    def quantiles(self) -> np.ndarray:
+        """A usual sample's values in ascending order."""
+        steps = ndtri(np.linspace(0.1, 0.9, 5))
+        pooled = self.means[:, :, None] + self.spread[:, None, None] * steps / steps.std()
+        return np.sort(pooled, axis=None).reshape(len(self), -1).mean(axis=1)
 
     @cached_property
     def total(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data.classes import Classes
+from ..data.classes import Classes, drawn, share_of
 from ..data.folds import Folds
 from ..data.groups import Groups
 from ..genes.resolver import Resolver
@@ -15,9 +15,10 @@ from ..predictors.predictor import ELECTIONS
 from ..scoring.scores import score
 from ..scoring.study import Study
 from ..scoring.widths import Width
-from ..threads import Progress, no_progress, thread_map
+from ..threads import Progress, cancel_check, no_progress, thread_map
 from ..training.trainer import Trainer
 from .panel_size import (
+    MOST_VALIDATED,
     SHUFFLES,
     SIZES,
     WIDTH_FACTORS,
@@ -38,7 +39,7 @@ class _Run:
     widths: list[Width]
     explained: bool = False  # keep the log odds too
 
-    def do(self, recipe: Recipe, resolver: Resolver, progress: Progress) -> None:
+    def do(self, recipe: Recipe, resolver: Resolver) -> None:
         classes, out = self.study.classes, self.out
         if groups := self.study.groups:  # a patient may be in two studies
             out = np.isin(groups.codes, groups.codes[out]) if self.study.studies else out
@@ -50,7 +51,7 @@ class _Run:
         self.results: list[tuple[np.ndarray, int, np.ndarray]] = []
         self.codes, self.panels, trainer = codes, [], None
         for number, width in enumerate(self.widths):
-            scores = score(part, width, progress=progress)
+            scores = score(part, width)
             panels = choose(scores, recipe, complete=False)
             if not any(len(panel) for panel in panels):
                 raise ValueError("No gene sets any class apart in one of the folds.")
@@ -79,6 +80,7 @@ def panel_sizes(
 ) -> PanelSizes:
     """`groups` takes the place of the study's own; see `Study.of`. None is split between folds."""
     width, recipe = width or Width(), replace(recipe or Recipe(), genes_per_class=SIZES[-1])
+    whole, study = study, _bounded(study)
     classes, widths = study.classes, [width.times(factor) for factor in WIDTH_FACTORS]
     if groups is not None:
         codes = study.studies.codes if study.studies else None
@@ -114,7 +116,7 @@ def panel_sizes(
     errors, standard_errors = _errors(outer, tested)
     by_luck = [_errors(runs, runs[0].study.classes)[0] for runs in chance]
     return PanelSizes(
-        study,
+        replace(whole, groups=folds.groups),
         recipe,
         widths,
         folds,
@@ -125,6 +127,17 @@ def panel_sizes(
         nested(None),
         [nested(size) for size in range(len(SIZES))],
         [[run.panels[number] for run in outer] for number in range(len(widths))],
+    )
+
+
+def _bounded(study: Study) -> Study:
+    """Thousands of samples measure an error well enough, and each fold trains anew on them."""
+    classes = study.classes
+    if len(classes.rows) <= MOST_VALIDATED:
+        return study
+    kept = drawn(classes.codes, share_of(MOST_VALIDATED, classes.sizes))
+    return replace(study, data=study.data.emptied_but(classes.rows[kept])).with_classes(
+        classes.subset(kept)
     )
 
 
@@ -144,4 +157,8 @@ def _do_all(runs: list[_Run], recipe: Recipe, progress: Progress) -> None:
         progress(fraction)
 
     # Each run repeats the last report as it goes, and so notices a cancel at once.
-    thread_map(lambda run: run.do(recipe, resolver, lambda _: progress(finished)), runs, report)
+    token = cancel_check.set(lambda: progress(finished))
+    try:
+        thread_map(lambda run: run.do(recipe, resolver), runs, report)
+    finally:
+        cancel_check.reset(token)

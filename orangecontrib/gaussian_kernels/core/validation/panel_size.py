@@ -25,6 +25,7 @@ SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 # In order of preference: the width as set, then smoother, then sharper.
 WIDTH_FACTORS = (1.0, 2.0, 0.5)
 SHUFFLES = 2
+MOST_VALIDATED = 5_000  # samples
 FEWEST_ADVISED = 3  # genes a class, so that one failed assay does not stop the calls
 
 

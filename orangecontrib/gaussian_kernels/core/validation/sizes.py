@@ -16,6 +16,7 @@ from ..genes.resolver import Resolver
 from ..predictors.panel import Panel
 from ..predictors.predictor import ELECTIONS, Predictor
 from ..scoring.study import Study
+from ..threads import checkpoint
 
 
 def batches(
@@ -57,6 +58,7 @@ def at_every_size(
     cast, sums = panel.count(np.isfinite(values)), tally(panel, values)
     winners, results = [], []
     for members in np.split(np.arange(len(panel.predictors)), len(sizes)):
+        checkpoint()
         codes, genes = panel.codes[members], [panel.members[member] for member in members]
         voting = np.flatnonzero(np.isin(shared.in_panel, np.concatenate(genes)))
         odds = Reader.of(alignment, voting).log_odds(placed)[0]

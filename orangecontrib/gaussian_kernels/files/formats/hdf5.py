@@ -14,6 +14,7 @@ import scipy.sparse as sp
 
 from ...text.phrases import listed
 from .. import limits
+from ..atlas import MOST_CELLS, OnDisk
 from ..layout import orientation
 from ..matrix import Annotations, Matrix, Options, Pick, annotate
 from ..source import Source
@@ -60,7 +61,11 @@ def _anndata(file: Any, source: Source, options: Options) -> Matrix:
         raise ValueError("The file holds annotations but no values. Save it with its matrix.")
     pick = Pick.of(list(places), options.part, "matrix")
     var_place = "raw/var" if pick.taken == "raw" else "var"
-    _check_size(source, [file] if is_old else [file[p] for p in (places[pick.taken], "obs", "var")])
+    with _as_damage():
+        node = file[places[pick.taken]]
+        is_large = _bytes(node) > limits.MAX_BYTES or getattr(node, "size", 0) > limits.MAX_VALUES
+    stays = is_large and not is_old and source.unpacked is None
+    _check_size(source, [file] if is_old else [file["obs"], file["var"], *[node] * (not stays)])
     with _as_damage():
         if is_old:
             with source.open() as stream:
@@ -68,12 +73,17 @@ def _anndata(file: Any, source: Source, options: Options) -> Matrix:
             holder, layer = whole.raw if pick.taken == "raw" else whole, pick.taken[6:]
             values, obs, var = whole.layers[layer] if layer else holder.X, whole.obs, holder.var
         else:
-            values, obs, var = (read_elem(file[p]) for p in (places[pick.taken], "obs", var_place))
+            obs, var = read_elem(file["obs"]), read_elem(file[var_place])
+            values = OnDisk.of(source.path, node.name) if stays else read_elem(node)
         names = [str(name) for name in obs.index], [str(name) for name in var.index]
-        values = _checked(values, (len(obs), len(var)))
+        shape = len(obs), len(var)
+        if stays and values.opened().shape != shape:
+            raise ValueError("The matrix does not fit its names.")
+        values = values if stays else _checked(values, shape)
         matrix = Matrix("AnnData", values, *names, _annotations(obs), _annotations(var), part=pick)
-    matrix.genes_in_rows, matrix.can_turn = False, True
-    turned = options.genes_in_rows
+    limits.check(len(obs), MOST_CELLS, "cells")
+    matrix.genes_in_rows, matrix.can_turn = False, not stays
+    turned = False if stays else options.genes_in_rows
     if turned is None and (turned := orientation.by_names(matrix.genes, matrix.samples) > 0):
         matrix.remarks.warnings.append(
             "The names show genes in obs and cells in var; they were read so."
@@ -186,6 +196,7 @@ def _texts(column: Any) -> list[str]:
 def _annotations(frame: pd.DataFrame) -> Annotations:
     annotations: Annotations = {}
     for name, column in frame.items():
-        texts = np.where(column.isna(), "", column.astype(str))
-        annotate(annotations, str(name), (str(text) for text in texts))
+        codes, found = pd.factorize(column)
+        texts = np.array([*found.astype(str), ""], dtype=object)
+        annotate(annotations, str(name), texts[codes].tolist())
     return annotations

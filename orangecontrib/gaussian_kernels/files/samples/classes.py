@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -14,6 +15,8 @@ from ..matrix import Annotations
 from ..vocabulary import NUMBER_LIKE, is_a, key
 from .names import groupings
 
+_MOST_NAMED = 200_000  # samples; more are cells, whose names take long to search
+
 
 @dataclass(frozen=True)
 class ClassChoice:
@@ -21,14 +24,14 @@ class ClassChoice:
     labels: list[str]  # one a sample; "" where it has none
     from_names: bool = False
 
-    @property
+    @cached_property
     def sizes(self) -> Counter[str]:
         return Counter(filter(None, self.labels))
 
 
 def class_choices(annotations: Annotations, samples: list[str]) -> list[ClassChoice]:
     choices = [ClassChoice(*item) for item in annotations.items() if can_be_class(*item)]
-    named = groupings(samples).items()
+    named = groupings(samples).items() if len(samples) <= _MOST_NAMED else ()
     return choices + [ClassChoice(*item, from_names=True) for item in named]
 
 

@@ -6,7 +6,7 @@ from AnyQt.QtCore import QObject
 from AnyQt.QtCore import pyqtSignal as Signal
 from Orange.widgets.utils.concurrent import ConcurrentMixin, TaskState
 
-from ...core.threads import Progress
+from ...core.threads import Progress, cancel_check
 
 
 class Cancelled(Exception):
@@ -14,11 +14,17 @@ class Cancelled(Exception):
 
 
 def progress_of(state: TaskState) -> Progress:
-    def report(fraction: float) -> None:
+    """Call it in the task's thread, whose every `checkpoint` then notices a cancel too."""
+
+    def check() -> None:
         if state.is_interruption_requested():
             raise Cancelled
+
+    def report(fraction: float) -> None:
+        check()
         state.set_progress_value(int(100 * fraction))
 
+    cancel_check.set(check)
     return report
 
 

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QComboBox, QLineEdit, QWidget
+from AnyQt.QtCore import QSignalBlocker, Qt
+from AnyQt.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
 from Orange.widgets import gui
 
 from ...core.data.treatment import MOST_IN_ASSAY
 from ...datasets import EXAMPLES
+from ...files.atlas import Atlas
 from ...files.matrix import Matrix, Pick
 from ...text.phrases import listed, shorten
 from ..common.controls import CheckList, button, form, hint, split_genes
@@ -37,7 +38,11 @@ class FileControls:
         self.part, self.treatment = self._combo("part"), self._combo("treatment", reread=False)
         self.reference = QLineEdit(toolTip="Their names, with commas between, or the word none")
         self.reference.editingFinished.connect(self._on_reference)
+        self.cells = QSpinBox(minimum=3, maximum=1_000_000, singleStep=500, keyboardTracking=False)
+        self.cells.setToolTip("How many cells of each class are drawn from this large file")
+        self.cells.valueChanged.connect(widget.draw_cells)
         rows = [
+            ("Cells per class:", self.cells),
             ("Read from:", self.part),
             ("Genes are in:", self.layout),
             ("Measure:", self.measure),
@@ -135,6 +140,10 @@ class FileControls:
             widget.treatment,
         )
 
+        atlas = Atlas.behind(loaded.data) if loaded else None
+        with QSignalBlocker(self.cells):
+            self.cells.setValue(atlas.each if atlas else widget.cells_per_class or 0)
+        self._show_row(self.cells, bool(atlas or widget.cells_per_class))
         strays = matrix.strays if matrix else []
         self.strays.offer({well: well for well in strays}, widget.put_back)
         self.strays_box.setVisible(bool(strays))

@@ -36,6 +36,7 @@ class Request:
     class_name: str | None
     treatment: Any
     reference_genes: list[str] | None
+    cells_per_class: int | None
 
 
 @dataclass
@@ -63,7 +64,9 @@ def load(request: Request, matrix: Matrix | None, state: Any) -> Loaded:
     named, problem = _named(matrix, request.gene_names, stage(progress, 0.7, 0.8))
     try:
         sheet = file_of(request.sheet) if request.sheet else None
-        reading = assemble(named, sheet, request.class_name, stage(progress, 0.8, 0.9))
+        reading = assemble(
+            named, sheet, request.class_name, stage(progress, 0.8, 0.9), request.cells_per_class
+        )
     except ValueError as error:
         reading, problem = assemble(named, None, ""), problem or str(error)
     table = reading.table

@@ -2,7 +2,13 @@
 
 from collections.abc import Sequence
 
-from ...core.validation.panel_size import FEWEST_ADVISED, SHUFFLES, SIZES, PanelSizes
+from ...core.validation.panel_size import (
+    FEWEST_ADVISED,
+    MOST_VALIDATED,
+    SHUFFLES,
+    SIZES,
+    PanelSizes,
+)
 from ...text.about import CITATION, SOFTWARE
 from ...text.findings import validation_sentence
 from ...text.phrases import counted, listed
@@ -109,6 +115,8 @@ def methods(found: PanelSizes, size: int, flattered: Sequence[str]) -> str:
         scheme = f"holding out {len(found.folds.studies)} whole studies in {len(found.folds)} turns"
     if study.groups:
         scheme += f", grouped by {' and '.join(study.groups.by)}"
+    if len(study.classes.rows) > MOST_VALIDATED:
+        scheme += f", on {len(estimate.classes.rows):,} samples drawn evenly from the classes"
     choosing = {
         f"The lower of the scores with and without adjustment for {', '.join(covariates)} was "
         "used.": covariates,

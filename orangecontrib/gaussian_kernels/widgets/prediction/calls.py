@@ -1,6 +1,6 @@
 """A prediction set against its table: sample names, true classes, and the tables sent on."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -27,10 +27,15 @@ _BAND = 2_000  # rows made into objects at a time; the GUI thread waits meanwhil
 
 class Calls:
     def __init__(
-        self, result: Prediction, data: Table, truth: tuple[str, np.ndarray], pool_by: str = ""
+        self,
+        result: Prediction,
+        data: Table,
+        truth: tuple[str, np.ndarray],
+        pool_by: str = "",
+        in_brief: bool = False,
     ) -> None:
-        """`truth` is as from `true_classes`."""
-        self.result, self.data = result, data
+        """`truth` is as from `true_classes`. `in_brief` leaves out the columns for each class."""
+        self.result, self.data, self.in_brief = result, data, in_brief
         self.groups = result.by_group(texts(data, data.domain[pool_by])) if pool_by else None
         self.names = sample_names(data)
         self.classes = [str(label) for label in result.classes]
@@ -113,41 +118,59 @@ class Calls:
     def _added(self) -> tuple[list[Any], list[np.ndarray]]:
         """The calls as metas: variables and values."""
         result, domain = self.result, self.data.domain
-        titles = ["Call", "Status", "Reason", "Winner", "Share", "Runner-up", "Training sample"]
-        titles += ["Probability", *(f"Probability ({label})" for label in self.classes)]
-        titles += [f"Score ({label})" for label in self.classes]
-        titles += [f"Share ({predictor.name})" for predictor in result.predictors]
-        taken = [v.name for v in (*domain.variables, *domain.metas)] + self._gene_names
-        *titles, group, could_be = free_names(taken, [*titles, "Group call", "Could be"])
-        call, status, reason, winner, share, second, seen, *numeric = titles
-        shares = result.shares[np.arange(len(self.data)), result.winning]
         winners, seconds = (
             np.where(c < 0, np.nan, c) for c in (self.winner_codes, self.second_codes)
         )
-        columns = {
-            self._class_variable(call, True): self._call_codes(
-                np.where(result.called, self.winners, result.broader.label)
+        number, called = (
+            partial(ContinuousVariable, number_of_decimals=3),
+            partial(self._class_variable, broader=True),
+        )
+        columns: dict[str, tuple[Any, np.ndarray]] = {
+            "Call": (
+                called,
+                self._call_codes(np.where(result.called, self.winners, result.broader.label)),
             ),
-            DiscreteVariable(status, ("called", "withheld")): 1.0 - self.has_call,
-            StringVariable(reason): result.reason,
-            self._class_variable(winner): winners,
-            ContinuousVariable(share, 3): np.where(result.winning < 0, np.nan, shares),
-            self._class_variable(second): seconds,
-            DiscreteVariable(seen, ("no", "yes")): 1.0 * result.is_training,
+            "Status": (
+                partial(DiscreteVariable, values=("called", "withheld")),
+                1.0 - self.has_call,
+            ),
+            "Reason": (StringVariable, result.reason),
+            "Winner": (self._class_variable, winners),
         }
-        numbers = [
-            self.probability,
-            *np.where(np.isnan(result.confidence), np.nan, result.probabilities.T),
-            *result.scores.T,
-            *np.where(result.cast > 0, result.shares, np.nan).T,
-        ]
-        columns |= {ContinuousVariable(n, 3): c for n, c in zip(numeric, numbers, strict=True)}
-        columns[StringVariable(could_be)] = self._could_be()
+        if not self.in_brief:
+            shares = result.shares[np.arange(len(self.data)), result.winning]
+            columns["Share"] = number, np.where(result.winning < 0, np.nan, shares)
+        columns |= {
+            "Runner-up": (self._class_variable, seconds),
+            "Training sample": (
+                partial(DiscreteVariable, values=("no", "yes")),
+                1.0 * result.is_training,
+            ),
+            "Probability": (number, self.probability),
+        }
+        if not self.in_brief:
+            for title, names, table in (
+                (
+                    "Probability",
+                    self.classes,
+                    np.where(np.isnan(result.confidence), np.nan, result.probabilities.T),
+                ),
+                ("Score", self.classes, result.scores.T),
+                (
+                    "Share",
+                    [p.name for p in result.predictors],
+                    np.where(result.cast > 0, result.shares, np.nan).T,
+                ),
+            ):
+                columns |= {
+                    f"{title} ({n})": (number, c) for n, c in zip(names, table, strict=True)
+                }
+        columns["Could be"] = StringVariable, self._could_be()
         if self.groups:
-            columns[self._class_variable(group, True)] = np.r_[self.group_codes, np.nan][
-                self.groups.member_of
-            ]
-        return list(columns), list(columns.values())
+            columns["Group call"] = called, np.r_[self.group_codes, np.nan][self.groups.member_of]
+        taken = [v.name for v in (*domain.variables, *domain.metas)] + self._gene_names
+        named = zip(free_names(taken, list(columns)), columns.values(), strict=True)
+        return [make(name) for name, (make, _) in named], [cells for _, cells in columns.values()]
 
     @cached_property
     def _genes(self) -> dict[Any, str]:

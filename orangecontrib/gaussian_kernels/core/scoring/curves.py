@@ -110,9 +110,9 @@ class Curves:
 
 def fit_curves(values: np.ndarray, classes: Classes, width: Width) -> list[Curves]:
     """Each column's curves; the rows of `values` are `classes.rows`."""
-    block = DenseBlock(values.copy(), classes, exact=True)
-    widths = (width.relative(block) * np.where(block.span > 0, block.span, 1)).tolist()
     columns = np.array(values.T, order="C")
+    block = DenseBlock(columns.copy().T, classes, exact=True)
+    widths = (width.relative(block) * np.where(block.span > 0, block.span, 1)).tolist()
     if len(values) > EXACT_CENTRES:
         return [_merged(column, classes, h) for column, h in zip(columns, widths, strict=True)]
     for span in classes.spans:

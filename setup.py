@@ -25,7 +25,7 @@ def write_help() -> None:
 write_help()
 setup(
     name="Orange3-GaussianKernels",
-    version="0.2.0",
+    version="0.3.0",
     description="Find marker genes, keep them as predictors and classify samples in Orange.",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

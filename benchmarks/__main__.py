@@ -5,8 +5,9 @@ import importlib
 import os
 import warnings
 
-ON_REAL_DATA = ("accuracy", "transfer", "several", "assay", "qpcr", "signatures", "chance", "refit")
-PARTS = (*ON_REAL_DATA, "speed", "classes", "atlas", "interface", "reading")
+ON_REAL_DATA = ("accuracy", "transfer", "several", "assay", "qpcr", "signatures", "chance", "speed")
+ON_REAL_DATA += ("refit",)
+PARTS = (*ON_REAL_DATA, "classes", "atlas", "interface", "reading")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

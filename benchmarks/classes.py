@@ -18,9 +18,9 @@ def pair(samples, genes, classes, effect=1.5):
     return [core.simulate(seed=s, markers=markers, effect=effect, **options) for s in (2, 3)]
 
 
-def beside_single_r(samples, genes, classes, copies=1):
+def beside_single_r(samples, genes, classes, count=None):
     old, new = pair(samples, genes, classes)
-    X, repeats = np.tile(new.X, (copies, 1)), 1 if copies > 1 else 5
+    X, repeats = np.resize(new.X, (count or len(new.X), genes)), 1 if count else 5
     ours = seconds(lambda: core.train(old.X, old.y, old.genes).predict(X, old.genes), 5)
     theirs = seconds(lambda: single_r(old.X, old.y, threads=2)(X), repeats)
     return [f"{samples:,} x {genes:,} x {classes}, {len(X):,} new", ours, theirs, theirs / ours]
@@ -56,7 +56,7 @@ def main():
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         rows = pool.map(with_classes, (10, 100), chunksize=1)
     table(["Classes", "Train", "Predict", "Votes", "Panel Size", "File, MB", "Peak, MB"], rows, 2)
-    sizes = (200, 20_000, 5), (600, 5_000, 60), (2_000, 10_000, 12, 5)
+    sizes = (200, 20_000, 5), (600, 8_000, 50), (1_500, 12_000, 12, 4_000)
     rows = [beside_single_r(*size) for size in sizes]
     table(["Train and predict", "Ours, s", "SingleR, s", "Times as fast"], rows, 2)
     table(["Genes a class", "Aligned prediction, s"], [with_genes(n) for n in (100, 1_000)], 3)

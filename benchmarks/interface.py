@@ -105,12 +105,16 @@ def many_cells():
     start = time.perf_counter()
     widget.handleNewSignals()
     stall = wait(lambda: widget.task is None)
-    bar = widget.grid.verticalScrollBar()
+    bar, columns = widget.grid.verticalScrollBar(), cycle(range(3))
     rows = [
         ["Data in to calls shown", 1000 * (time.perf_counter() - start)],
         ["Longest stall meanwhile", 1000 * stall],
         ["Scroll", frame(lambda: bar.setValue(bar.value() + 5_000))],
-        ["Step to the next sample", frame(lambda: QTest.keyClick(widget.grid, Qt.Key_Down))],
+        ["Sort", frame(lambda: widget.grid.sortByColumn(next(columns), Qt.DescendingOrder))],
+        [
+            "Select and explain the next sample",
+            frame(lambda: QTest.keyClick(widget.grid, Qt.Key_Down)),
+        ],
         [
             "Step through a predictor's training cells",
             frame(lambda: QTest.keyClick(keeper.details.values, Qt.Key_Down)),

@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 import tracemalloc
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -23,7 +24,7 @@ from sklearn.linear_model import LogisticRegression
 from orangecontrib.gaussian_kernels import core
 from orangecontrib.gaussian_kernels.learner import GaussianKernelsLearner
 
-from .common import as_table, bulk, cells, seconds, table
+from .common import as_table, bulk, cells, load, seconds, table
 
 KDE_GENES = 500
 
@@ -51,53 +52,39 @@ def peak_megabytes(work):
     return peak / 1e6
 
 
-def scoring(single_cells):
+def real_cells(folder, name, count):
+    """Drawn with repeats from a smaller set, and logged."""
+    X, y, _ = load(folder, name)
+    rows = np.random.default_rng(1).integers(len(y), size=count)
+    X = core.Treatment.of(X).apply(X).astype(np.float32)[rows]
+    X.sort_indices()
+    return X, y[rows]
+
+
+def scoring(folder, single_cells):
     inputs = {
         "200 x 20,000 x 5": bulk(200, 20_000, 5),
         "1,000 x 20,000 x 10": bulk(1_000, 20_000, 10),
-        **{f"{n:,} x 20,000 x 12, CSR": cells(n) for n in (1_000, 3_000, 10_000)},
+        **{
+            f"{n:,} cells of {name}": real_cells(folder, name, n)
+            for name in ("sc_pbmc68k", "sc_pancreas")
+            for n in (1_000, 10_000, 50_000)
+        },
+        **{f"{n:,} x 20,000 x 12, CSR": cells(n) for n in (1_000, 10_000)},
         "50,000 x 20,000 x 12, CSR": single_cells,
-        "50,000 x 20,000 x 12, CSC": (single_cells[0].tocsc(), single_cells[1]),
     }
-    beside, harder, memory = [], [], []
+    beside = []
     for name, (X, y) in inputs.items():
         data, sparse = annotated(X, y), sp.issparse(X)
-        repeats = 3 if sparse else 7
-
-        def timed(X=X, y=y, repeats=repeats, **options):
-            return seconds(lambda: core.area_scores(X, y, **options), repeats)
-
-        ours = timed()
-        peers = [
-            seconds(
-                lambda data=data: scanpy.tl.rank_genes_groups(data, "class", method="t-test"),
-                repeats,
-            ),
-            seconds(
-                lambda data=data: illico.asymptotic_wilcoxon(
-                    data, True, "class", n_threads=os.cpu_count()
-                ),
-                repeats,
-            ),
-        ]
-        beside.append([name, ours, *peers, f"{min(peers) / ours:.1f}"])
-        gappy, heavy = X.copy(), X.copy()
-        values = gappy.data if sparse else gappy
-        values[np.random.default_rng(0).random(values.shape) < 0.05] = np.nan
-        values = heavy.data if sparse else heavy
-        np.exp(1.5 * values, out=values)
-        harder.append(
-            [name, timed(width="silverman") / ours, timed(gappy) / ours, timed(heavy) / ours]
+        jobs = (
+            partial(core.area_scores, X, y),
+            partial(scanpy.tl.rank_genes_groups, data, "class", method="t-test"),
+            partial(illico.asymptotic_wilcoxon, data, True, "class", n_threads=os.cpu_count()),
         )
-        size = (X.data.nbytes + X.indices.nbytes if sparse else X.nbytes / 4) / 1e6
-        used = [
-            peak_megabytes(lambda X=X, y=y, d=data, f=f: f(X, y, d.var_names))
-            for f in (lambda X, y, _: core.area_scores(X, y), core.train)
-        ]
-        memory.append([name, *used, size + 100])
-    table(["Scores", "Ours, s", "scanpy, s", "illico, s", "Times as fast"], beside, 3)
-    table(["Time over the plain case", "Silverman", "5% gaps", "Heavy tails"], harder)
-    table(["Memory beyond the input", "Scores, MB", "Training, MB", "Allowed, MB"], memory, 0)
+        ours, *peers = (seconds(job, 3 if sparse else 7) for job in jobs)
+        memory = f"{peak_megabytes(jobs[0]):.0f}"
+        beside.append([name, ours, *peers, f"{min(peers) / ours:.1f}", memory])
+    table(["Scores", "Ours, s", "scanpy, s", "illico, s", "Times as fast", "Memory, MB"], beside, 3)
 
 
 def growth():
@@ -160,16 +147,15 @@ def prediction(single_cells):
     data = annotated(new, truth)
     genes = list(data.var_names)
     predictors = core.train(X, y, genes)
-    small = core.train(X[:5_000], y[:5_000], genes)
     with tempfile.TemporaryDirectory() as folder:
         predictors.save(path := Path(folder, "predictors.json"))
         print(
             f"\nA predictor set trained on 50,000 cells takes {path.stat().st_size / 1e6:.1f} MB."
         )
-    ours, fewer = (seconds(lambda p=p: p.predict(new, genes), 2) for p in (predictors, small))
+    ours = seconds(lambda: predictors.predict(new, genes), 2)
     right = np.mean(predictors.predict(new, genes).winner == truth)
     memory = peak_megabytes(lambda: predictors.predict(new, genes))
-    print(f"Predicting 100,000 cells takes {memory:.0f} MB; trained on 5,000, {fewer:.2f} s.")
+    print(f"Predicting 100,000 cells takes {memory:.0f} MB.")
     panel = sorted({name for predictor in predictors for name in predictor.gene_names})
     rows = [["Ours", len(panel), ours, "", 100 * right]]
     # CellTypist's cost follows its model's genes, not its training cells, so a few of those do.
@@ -194,11 +180,11 @@ def prediction(single_cells):
     table(["100,000 cells", "Genes", "Seconds", "Ours is times as fast", "% right"], rows, 2)
 
 
-def main():
+def main(folder):
     logging.disable(logging.WARNING)
     os.environ["TQDM_DISABLE"] = "1"
     in_passes()
     growth()
     single_cells = cells(50_000)
-    scoring(single_cells)
+    scoring(folder, single_cells)
     prediction(single_cells)

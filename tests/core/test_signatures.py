@@ -76,6 +76,7 @@ def test_a_sample_between_two_classes_gets_their_parent_or_both(parents):
         assert_allclose(
             result.broader.probability[between], result.probabilities[between, :2].sum()
         )
+        assert result.explain(between).rival == "C"
         assert not any(result.broader.label[result.called])
 
 
@@ -83,3 +84,10 @@ def test_training_takes_markers_with_a_sign():
     trainer = core.Trainer.of(core.score(core.Study.of(OLD.X, OLD.y, OLD.genes), core.Width()))
     predictors, missing = trainer.signature({"A": ["gene0+", "gene1-"]})
     assert not missing and set(predictors.predictors[0].gene_names) == {"gene0", "gene1"}
+
+
+def test_data_with_hardly_any_of_the_markers_are_refused():
+    kept = [column for column, mark in enumerate(NEW.marks) if mark not in TEMPLATE]
+    kept += [NEW.genes.index(next(iter(genes))) for genes in TEMPLATE.values()]
+    with pytest.raises(core.NoGenesInCommon, match="only 3 of the signature's 90 genes"):
+        LISTS.predict(NEW.X[:, kept], [NEW.genes[column] for column in kept])

@@ -67,3 +67,15 @@ def test_panel_size_draws_from_a_large_study_and_trains_on_all_of_it(monkeypatch
     found = core.panel_sizes(core.Study.of(sp.csr_array(COUNTS), Y, GENES))
     assert found.nested.classes.sizes.tolist() == [20] * 3 and found.nested.error < 0.4
     assert sum(found.predictors(3)[1].training.sizes) == len(Y)
+
+
+def test_a_view_of_data_in_memory_is_no_stored_matrix():
+    view = anndata.AnnData(sp.csr_matrix(COUNTS))[:900].X
+    assert_allclose(
+        core.area_scores(view, Y[:900]), core.area_scores(COUNTS[:900], Y[:900]), atol=0.003
+    )
+
+
+def test_empty_cells_are_named_however_many():
+    with pytest.warns(core.StudyWarning, match="Failed samples"):
+        core.train(sp.csr_array(COUNTS * (np.arange(len(Y)) > 200)[:, None]), Y, GENES, 5)

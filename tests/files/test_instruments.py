@@ -99,7 +99,12 @@ def test_plexset_lanes_are_joined(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "part"),
-    [("r_seurat5.rds", None), ("r_workspace.rda", "sparse"), ("r_workspace.rda", "listed")],
+    [
+        ("r_seurat5.rds", None),
+        ("r_split.rds", None),
+        ("r_workspace.rda", "sparse"),
+        ("r_workspace.rda", "listed"),
+    ],
 )
 def test_r_objects_come_with_their_samples(name, part):
     table = quietly(FOLDER / name, part=part)
@@ -139,3 +144,28 @@ def test_a_name_matches_in_either_form_of_unicode(tmp_path):
     apart = unicodedata.normalize("NFD", "gene,Mäuse1,Mäuse2\nTP53,1,2\nESR1,3,4\n")
     sheet = write(tmp_path, "sample,class\nMäuse1,a\nMäuse2,b\n", "sheet.csv")
     assert labels(quietly(write(tmp_path, apart, "data.csv"), sheet)) == ["a", "b"]
+
+
+def test_blocks_are_joined_omitted_wells_are_missing_and_a_reference_gene_stays(tmp_path):
+    head = "Well,Omit,Sample Name,Detector,Task,Ct\n"
+    text = f"{head}1,false,a,ACTB,Endogenous Control,20\n2,false,b,ACTB,Endogenous Control,21\n"
+    text += f"Slope\n\n{head}3,false,a,MYC,Target,25\n4,Checked,b,MYC,Target,Undetermined\n"
+    assert_array_equal(quietly(write(tmp_path, text, "run.csv")).X, [[20, 25], [21, np.nan]])
+
+
+def test_a_layout_leaves_the_dyes_of_a_well_apart(tmp_path):
+    text = "Well,Fluor,Target,Sample,Cq\nA1,FAM,MYC,,25\nA1,HEX,ACTB,,20\n"
+    text += "A2,FAM,MYC,,26\nA2,HEX,ACTB,,21\n"
+    layout = write(tmp_path, "Well,Sample,Target\nA1,a,MYC\nA2,b,MYC\n", "layout.csv")
+    assert_array_equal(quietly(write(tmp_path, text, "run.csv"), layout).X, [[25, 20], [26, 21]])
+
+
+def test_olink_is_read_as_npx_with_its_warnings_and_all_its_samples(tmp_path):
+    lines = "a,IL6,900,-2,PASS\na,TNF,800,3,PASS\nb,IL6,700,1,FAIL\nb,TNF,600,2,FAIL\n"
+    with pytest.warns(ReadingWarning, match="warns of b"):
+        table = read_expression(
+            write(tmp_path, "SampleID,Assay,Count,NPX,SampleQC\n" + lines, "l.csv")
+        )
+    assert table.X.tolist() == [[-2, 3], [1, 2]] and not table.domain.class_var
+    wide = "Assay,IL6,TNF\nOlinkID,OID1,OID2\nNormal ileum,1.5,2\nLodz,3,4\nLOD,0.1,0.2\n"
+    assert samples(quietly(write(tmp_path, wide, "w.csv"))) == ["Normal ileum", "Lodz"]

@@ -29,6 +29,8 @@ FORMS = {
         "gene;coefficient\nESR1;0,5\nPGR;0,2\nMKI67;-1,1\n",
         {"positive": UP, "negative": DOWN},
     ),
+    "ratios.csv": ("gene,HR\nESR1,2.5\nPGR,1.2\nMKI67,0.4\n", {"positive": UP, "negative": DOWN}),
+    "clusters.csv": (",0,1\nESR1,2.1,-1\nPGR,1.5,0.1\nMKI67,-0.5,1.2\n", {"0": UP, "1": DOWN}),
     "logged.tsv": (
         "LumA\tBasal\nESR1\t2.1\t-1\nPGR\t1.5\t0.1\nMKI67\t-0.5\t1.2\n",
         {"LumA": UP, "Basal": DOWN},

@@ -145,7 +145,7 @@ class TestPrediction(helpers.Bench):
         self.give("predictors", trained(samples(genes=400)))
         new = samples(1, genes=400)
         self.give("data", changed(new, new.X + np.random.default_rng(0).normal(0, 1.5, 400)))
-        self.assertIn("lean on the whole cohort, taken to be 33% A", self.summary())
+        self.assertIn("with each other, which seem to be 33% A", self.summary())
         pick(self.widget.align_choice, "alone")
         assert_array_equal(self.out("data").get_column("Winner"), new.Y)
         self.assertIn("30 samples had to be rescaled, each by itself", self.summary())

@@ -1,4 +1,4 @@
-"""Every number that a call depends on, with how it was found.
+"""The numbers that were fitted, tuned or chosen for calling, with how it was found.
 
 fitted   by `python -m benchmarks FOLDER refit`, which prints these lines anew
 tuned    on half of the tasks across studies, and kept only where it held on the other half
@@ -81,6 +81,7 @@ SIGNATURE_MARKERS = 50  # as MANY_MARKERS
 SIGNATURE_SLOPE = (0.02, -0.36, 1.29)  # fitted: ln(slope), on `model.signature_features`
 SIGNATURE_TRUST = (0.38, 1.25)  # times that slope, for a sample alone and in a plainly mixed cohort
 LEAST_MARKERS = 0.5  # chosen: of the share of its markers that the usual class has in the data
+FEWEST_MARKERS = (0.25, 5)  # chosen: the share of a class's markers, or their number, that it needs
 BACKGROUND_GENES = 1_000  # chosen: by which a sample's values are standardised
 
 # Markers of shape

@@ -58,7 +58,7 @@ def thread_map[Piece, Result](
     return results
 
 
-def side_by_side[Result](first: Callable[[], Result], second: Callable[[], object]) -> Result:
+def alongside[Result](first: Callable[[], Result], second: Callable[[], object]) -> Result:
     """The result of `first`, while `second` fills some cache on another core."""
     with _pool(1) as pool:
         other = pool.submit(second)

@@ -40,6 +40,7 @@ _PARENT = re.compile(
 )
 _DIRECTION = re.compile(r"direction|regulation|sign|updown|change")
 _WEIGHT = re.compile(rf"weights?|coef(ficient)?s?|beta|score|loading|{words.FOLD_CHANGE.pattern}")
+_RATIO = re.compile("fc|foldchanges?|hr|or|rr|(hazard|odds|risk)?ratio")  # no change is 1, not 0
 _MARKERS = re.compile(
     r"genesymbolmore[12]|(positive|negative|up|down)?(marker|gene)s?(genes?|symbols?)?|positive|negative"
 )
@@ -253,7 +254,7 @@ def _of_columns(columns: Rows, ending: str) -> Signature:
         return _of_one_list(titles[0], columns[0][1:], ending == _HEADED)
 
     headed = titled(words.GENE_HEADING) or titled(_MARKERS) * (len(titled(_MARKERS)) == 1)
-    has_header = bool(headed or titled(_CLASS)) or not any(
+    has_header = bool(headed or titled(_CLASS) or not titles[0]) or not any(
         _is_number(c[0]) or c[0] in c[1:] or key(c[0]) in _SIGNS for c in columns
     )
     body = [cells[has_header:] for cells in columns]
@@ -303,13 +304,15 @@ def _of_marker_cells(classes: list[str], lists: Rows, tissues: Rows, parents: Ro
     return found
 
 
+def _as_sign(cell: str) -> str:
+    return key(cell) if cell[:1].isalpha() else cell.replace("−", "-")
+
+
 def _of_gene_rows(genes: list[str], others: list[tuple[str, list[str]]]) -> Signature | None:
     """A gene on each row, with its class, direction or weight, or its value in each class."""
 
     def is_direction(title: str, cells: list[str]) -> bool:
-        signs = {
-            key(cell) if cell[:1].isalpha() else cell.replace("−", "-") for cell in cells if cell
-        }
+        signs = {_as_sign(cell) for cell in cells if cell}
         return (
             bool(signs)
             and signs <= _SIGNS.keys()
@@ -346,12 +349,19 @@ def _of_gene_rows(genes: list[str], others: list[tuple[str, list[str]]]) -> Sign
         and not is_a(words.GENE_HEADING, t)
         and (found := _numbers(cells)) is not None
     }
+    if len(numeric) < sum(
+        _numbers(cells) is not None and not is_a(words.GENE_HEADING, t)
+        for t, cells in rest
+        if cells is not classes
+    ):
+        raise ValueError("Several columns of numbers have the same title, or none. Name each.")
+    for title, ratios in numeric.items():
+        if is_a(_RATIO, title) and np.nanmin(ratios) > 0:
+            numeric[title] = np.log2(ratios)
     weights = next((found for title, found in numeric.items() if is_a(_WEIGHT, title)), None)
     signs = np.ones(len(genes))
     if directions:
-        signs = np.array(
-            [_SIGNS.get(key(c) if c[:1].isalpha() else c.replace("−", "-"), 0) for c in directions]
-        )
+        signs = np.array([_SIGNS.get(_as_sign(c), 0) for c in directions])
     elif (
         weights is None
         and len(numeric) == 1

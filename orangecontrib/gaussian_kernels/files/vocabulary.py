@@ -71,7 +71,8 @@ ANY_CLASS = _any_of(f"{CLASS_NAMES.pattern} {LIKELY_CLASSES.pattern} {POSSIBLE_C
 OTHER_GROUPS = _any_of(
     r"(batch|plate|lane|flowcell|replicate|pair|site|cent(er|re)|cohort|individual)(id|no|number)? "
     r"(bcr)?patientbarcode sex gender strand(ed(ness)?)? library(layout|prep|type|selection) "
-    r"run(id)? instrument\w* platform\w* operator origident phase " + SAMPLE_HEADING.pattern
+    r"(sample|assay)?qc\w* run(id)? instrument\w* platform\w* operator origident phase "
+    + SAMPLE_HEADING.pattern
 )
 SAMPLE_ANNOTATION = _any_of(
     rf"""{ANY_CLASS.pattern} {OTHER_GROUPS.pattern} age(at\w+|in\w+|years?|months?|weeks?|days?)?
@@ -90,14 +91,14 @@ _MEASURES = (
     "c[tqpт] crt",
     CT.pattern,
     _DELTA_CT.pattern,
-    "lfq(intensity)?",
+    "npx lfq(intensity)?",
     "(avg|mean)?signal",
     "tpm",
     "(norm(ali[sz]ed)?)counts?",
     "(raw|read|expected|est)?counts? (num)?reads",
     "[fr]pkm cpm rpm",
     "(norm(ali[sz]ed)?)?(expr(ession)?|values?)",
-    "intensity abundances? ibaq npx",
+    "intensity abundances? ibaq",
 )
 MEASURE = _any_of(" ".join(_MEASURES))
 # What stands beside a measure, and says how sure it is.
@@ -106,8 +107,9 @@ COMPANION = _any_of(
     (bead)?(stderr|stdev|sd|se|sem)
     (avg)?nbeads narrays (razorunique|unique)?peptides msmscount sequencecoverage coverage"""
 )
-WELL = _any_of("well(position|no|name|id)? pos(ition)? chamber(id)? address")
+WELL = _any_of("well(position|no|name|id)? pos(ition)? chamber(id)? address no tube")
 WELL_NAME = re.compile(r"[A-P]?\d{1,4}(\.0)?(\t|$)")
+QUALITY = _any_of("(sample)?qc(warning|status|flag)?")
 DYE = _any_of("fluor(ophore)? reporter dye(name)? channel")
 LEFT_OUT = _any_of("omit(ted)? excluded? outlier")
 WELL_DETAIL = _any_of(

@@ -58,7 +58,7 @@ _TREATMENTS = {
     "counts": "Counts were scaled to a depth of {:,.0f} and put on a log2 scale.",
     "intensities": "Raw intensities were put on a log2 scale, with a floor of 10.",
     "amounts": "Raw values were put on a log scale, as log2(1 + value).",
-    "ct": "Ct values were taken from 40, so that they rise with expression and undetected is 0.",
+    "ct": "Each Ct became 40 − Ct, so that values rise with expression and undetected is 0.",
     "delta_ct": "Delta Ct values had their sign turned, so that they rise with expression.",
 }
 _CONVERSIONS = {
@@ -211,7 +211,9 @@ def _alignment(found: Findings, on_screen: bool) -> str:
             if found.is_elsewhere
             else f"{counted(found.moved, 'sample')} did not fit, and their calls"
         )
-        return f"{done}{which} lean on the whole cohort, taken to be {mix}."
+        return (
+            f"{done}{which} rest on comparing the samples with each other, which seem to be {mix}."
+        )
     if found.training.is_template:
         return f"{done}Each sample is judged by how its own genes compare, which is less sure."
     how = " by LOWESS against the training profile" if found.align == "sample" else ""

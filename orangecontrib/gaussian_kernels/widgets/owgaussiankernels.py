@@ -70,7 +70,7 @@ class OWGaussianKernels(TrainingWidget):
         signature_genes = Msg("In the signature, but not usable in the data: {}.")
         signature_classes = Msg("The data lack these classes of the signature: {}.")
         not_in_signature = Msg("Not in the signature, so their genes are chosen automatically: {}.")
-        lucky = Msg(f"No better than chance (FDR over {BELIEVABLE:.0%}): {{}}.")
+        lucky = Msg(f"May be there by chance (FDR over {BELIEVABLE:.0%}): {{}}.")
         not_selected = Msg("Not in the data: {}.")
         not_made = Msg("No predictor was made. {}")
 

@@ -230,7 +230,8 @@ class OWPrediction(WorkingWidget, ValidationSettings):
         self.mapping = mapping
 
     def handleNewSignals(self) -> None:
-        self.pool_choice.offer({"": "Nothing", **groupings(self.data)})
+        atlas = Atlas.behind(self.data) if self.whole_file else None
+        self.pool_choice.offer({"": "Nothing", **groupings(atlas.cells if atlas else self.data)})
         self.pool_choice.setCurrentIndex(max(self.pool_choice.currentIndex(), 0))
         self.refresh()
 
@@ -248,8 +249,8 @@ class OWPrediction(WorkingWidget, ValidationSettings):
         self.refresh()
 
     def _on_whole(self, whole: bool) -> None:
-        self.whole_file = whole
-        self.refresh()
+        self.whole_file, self.selection = whole, [0]
+        self.handleNewSignals()
 
     def _on_among(self, ruled_out: list[str]) -> None:
         self.ruled_out = ruled_out
@@ -455,7 +456,7 @@ class OWPrediction(WorkingWidget, ValidationSettings):
         self.report_items(
             {
                 "To call": ELECTION_CHOICES[self.calls.result.election],
-                "Alignment": ALIGN_CHOICES[self.align],
+                "Alignment": ALIGN_CHOICES[self.calls.result.findings[0].align],
                 "Withholding": STRICTNESS_CHOICES[self.strictness],
                 "Called among": escape(self.among_choice.text()),
                 "Ridge": "; ".join(

@@ -1,4 +1,4 @@
-# Writes the made-up files r_seurat5.rds, r_workspace.rda and r_other.rds.
+# Writes the made-up files r_seurat5.rds, r_split.rds, r_workspace.rda and r_other.rds.
 library(Matrix)
 library(SeuratObject)
 counts <- matrix(c(0, 5, 0, 2, 0, 0, 7, 1, 3, 0, 0, 4), 3, dimnames = list(
@@ -8,9 +8,11 @@ sparse <- as(counts, "CsparseMatrix")
 groups <- factor(c("ctrl", "ctrl", "drug", "drug"))
 cells <- CreateSeuratObject(sparse, meta.data = data.frame(group = groups, row.names = colnames(counts)))
 saveRDS(cells, "r_seurat5.rds")
+cells[["RNA"]] <- split(cells[["RNA"]], f = groups)
+saveRDS(cells, "r_split.rds")
 samples <- data.frame(name = rev(colnames(counts)), group = rev(groups))
 doubled <- compiler::cmpfun(function(x) 2 * x)
 model <- lm(y ~ x, data.frame(x = 1:4, y = c(2, 4, 5, 9)))
-listed <- data.frame(gene = rownames(counts), length = c(900L, NA, 1200L), counts, row.names = NULL)
+listed <- data.frame(gene = rownames(counts), length = c(900L, NA, 1200L), counts, row.names = c(2L, 5L, 9L))
 save(sparse, samples, doubled, model, listed, file = "r_workspace.rda", compress = "bzip2")
 saveRDS(structure(list(), class = "phyloseq"), "r_other.rds")

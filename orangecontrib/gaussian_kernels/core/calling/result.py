@@ -173,6 +173,15 @@ class Prediction:
         return softmax(np.where(self.unfit[:, None], 0, log_odds), axis=1)
 
     @cached_property
+    def _overall(self) -> np.ndarray:
+        """As `probabilities`, but classes without a predictor keep their share."""
+        return np.where(self.unfit[:, None], 0, self._pool.probabilities[:, self._columns])
+
+    @property
+    def is_elsewhere(self) -> bool:
+        return any(findings.is_elsewhere for findings in self.findings)
+
+    @cached_property
     def scores(self) -> np.ndarray:
         """samples x `classes`: the log odds of each against all others; NaN where unfit."""
         logits = against_the_rest(np.where(self._pool.weighed, self.log_odds, -1e6))
@@ -193,8 +202,7 @@ class Prediction:
     @cached_property
     def expected_accuracy(self) -> tuple[float, float]:
         """An 80% range for the share of the calls that are right; NaN without any call."""
-        elsewhere = any(findings.is_elsewhere for findings in self.findings)
-        return expected_accuracy(self.confidence[self.called], elsewhere, self.validation)
+        return expected_accuracy(self.confidence[self.called], self.is_elsewhere, self.validation)
 
     @property
     def validation(self) -> Validation | None:
@@ -217,10 +225,15 @@ class Prediction:
         """The names of the data's columns."""
         return list(self._readers[0].alignment.shared.resolver.given)
 
-    def rival(self, sample: int) -> Label:
-        """The likeliest class besides the winner, whether or not it has a predictor."""
+    def rival(self, sample: int, parent: str = "") -> Label:
+        """The likeliest class besides the winner, whether or not it has a predictor.
+
+        With a `parent`, that one's classes come last.
+        """
         log_odds = np.where(self._pool.weighed[sample], self.log_odds[sample], -1e300)
         log_odds[self._columns[self.class_of[self.winning[sample]]]] = -np.inf
+        if parent:
+            log_odds[self._columns[np.array(self.parents) == parent]] -= 1e9
         return self.runner_up[sample] if self.tie[sample] else self.labels[log_odds.argmax()]
 
     def untestable(self, samples: Any = slice(None)) -> list[Label]:
@@ -230,9 +243,12 @@ class Prediction:
 
     def by_group(self, names: Any) -> GroupCalls:
         """`names` has each sample's group."""
-        winners, least = self.class_of[self.winning], self.limits.probability
+        winners, least = (
+            self.class_of[self.winning],
+            0 if self.threshold else self.limits.probability,
+        )
         return GroupCalls.of(
-            names, self.classes, self.parents, winners, self.probabilities, self.doubt, least
+            names, self.classes, self.parents, winners, self._overall, self.doubt, least
         )
 
     @cached_property
@@ -249,12 +265,12 @@ class Prediction:
     def broader(self) -> Broader:
         """For a sample that lies between classes, their parent if that is likely enough."""
         between = self.doubt == Doubt.BETWEEN
-        return Broader.of(self.parents, self.probabilities, between, self.limits.probability)
+        return Broader.of(self.parents, self._overall, between, self.limits.probability)
 
     def candidates(self) -> np.ndarray:
         """samples x `classes`: marks the fewest that together reach the probability of a call."""
         order = np.argsort(-self.probabilities, axis=1)
-        ranked = np.take_along_axis(self.probabilities, order, axis=1)
+        ranked = np.take_along_axis(self._overall, order, axis=1)
         marks = np.zeros(order.shape, dtype=bool)
         np.put_along_axis(
             marks, order, ranked.cumsum(axis=1) - ranked < self.limits.probability, axis=1
@@ -332,8 +348,9 @@ class Prediction:
         return [Ballot.of(predictor, values[0]) for predictor, values in pairs]
 
     def explain(self, sample: int) -> Explanation:
-        """Why the winner leads its rival."""
-        winner, rival, rows = self.winner[sample], self.rival(sample), np.array([sample])
+        """Why the winner leads its rival. For a broader call, the rival is of another kind."""
+        winner, rows = self.winner[sample], np.array([sample])
+        rival = self.rival(sample, self.broader.label[sample])
         pair, readings = [self.labels.index(label) for label in (winner, rival)], []
         weighted = self.election == "weighted"
         for number, reader in enumerate(self._readers):

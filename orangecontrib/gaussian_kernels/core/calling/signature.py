@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ..predictors.restricting import restricted
 from ..predictors.summaries import FIRST_MEAN
 from ..scoring.curves import fit_curves
 from ..scoring.widths import Width
+from .matching import NoGenesInCommon
 from .reading import Reader, Readout
 
 
@@ -28,12 +29,18 @@ def testable(predictors: Sequence[Predictor], resolver: Resolver) -> list[Predic
         sizes = np.abs([gene.summary[FIRST_MEAN:] for gene in panel.genes])
         shares = np.array([np.average(found[g], weights=sizes[g, p.code] + 1e-9) for p, g in pairs])
         least = min(c.LEAST_MARKERS * np.median(shares), np.sort(shares)[-2:][0])
-        own = list(compress(panel.predictors, (shares > 0) & (shares >= least)))
-        if len({p.code for p in own}) == 1:
-            raise ValueError(
-                f"Of the signature's classes, only {own[0].label} is switched on and has "
-                "genes in the data."
+        counts = panel.count(found[None])[0]
+        enough = (shares >= c.FEWEST_MARKERS[0]) | (counts >= c.FEWEST_MARKERS[1])
+        own = list(compress(panel.predictors, enough & (shares >= least)))
+        if found.any() and len(own) < 2 <= len(panel.predictors):
+            lacking = ", ".join(gene.name for gene in islice(compress(panel.genes, ~found), 5))
+            raise NoGenesInCommon(
+                f"The data have only {found.sum():,} of the signature's {len(found):,} genes, "
+                f"which is too few to tell its classes apart. They lack {lacking}, for example. "
+                "Open a table with all the genes that were measured."
             )
+        if len({p.code for p in own}) == 1:
+            raise ValueError(f"Of the signature's classes, only {own[0].label} is switched on.")
         kept |= {
             p.name: p
             for p in (restricted(own, [p.label for p in own]) if own else panel.predictors)

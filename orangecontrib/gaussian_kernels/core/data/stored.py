@@ -14,14 +14,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from ..threads import MAX_THREADS, Progress, no_progress, stage, thread_map
+from ..threads import MAX_THREADS, Progress, checkpoint, no_progress, stage, thread_map
 
 SMALL = 20_000_000  # samples x genes; this many are simply read
 BAND_VALUES = 10_000_000  # that are stored, in the rows read at a time
+_DASK_TASKS = 256  # between two reports of progress
 FEW_ROWS, _REMEMBERED = 2_000, 4  # samples, and how many sets of so few are kept at hand
 
 
 def is_stored(X: Any) -> bool:
+    if sp.issparse(X) or isinstance(X, np.ndarray):  # as anndata's views are
+        return False
     return type(X).__module__.partition(".")[0] in ("dask", "anndata", "h5py", "zarr")
 
 
@@ -131,7 +134,12 @@ class Stored:
 
         # As data and not as a task, so that it is sent to each worker once.
         held, blocks = dask.delayed(on_band, traverse=False), self.source.to_delayed().ravel()
-        return list(dask.compute(*(held(top, blocks[n]) for n, (top, _) in spans.items())))
+        tasks, results = [held(top, blocks[n]) for n, (top, _) in spans.items()], []
+        for some in batched(tasks, _DASK_TASKS, strict=False):
+            results += dask.compute(*some)
+            progress(len(results) / len(tasks))
+            checkpoint()
+        return results
 
     def __getitem__(self, key: Any) -> Any:
         """Rows come in memory. All rows of some columns stay stored."""
@@ -174,11 +182,11 @@ class Stored:
 
     def sort_by_genes(self, genes: np.ndarray, progress: Progress = no_progress) -> tuple[Any, ...]:
         """A gene's values lie all over the source, so these genes' go into a temporary file."""
-        if "genes" not in self.cache or not np.isin(genes, self.cache["genes"][0]).all():
+        if not (held := self.cache.get("genes")) or not np.isin(genes, held[0]).all():
             scratch, waves = Scratch(), self[:, genes].in_waves(_by_genes, progress)
             bands = [(top, scratch.put(v), scratch.put(r), starts) for top, v, r, starts in waves]
-            self.cache["genes"] = genes, bands
-        return self.cache["genes"]
+            held = self.cache["genes"] = genes, bands
+        return held
 
     def genes(self, genes: np.ndarray) -> np.ndarray:
         """All samples' values in a few genes."""

@@ -21,7 +21,7 @@ type Template = Mapping[str, Mapping[str, float]]
 
 def signed(marker: str) -> tuple[str, float]:
     """The gene and direction of a marker such as CD3D+ or CD4-."""
-    marker = marker.strip().strip("\"'").replace("−", "-")
+    marker = marker.strip().strip("\"'").replace("−", "-").replace("–", "-")
     if marker.endswith(("+", "-")):
         return marker[:-1].strip(), 1.0 if marker[-1] == "+" else -1.0
     return marker, 1.0

@@ -25,7 +25,7 @@ from ..predictors.record import (
 from ..predictors.summaries import Summaries, shared_axes
 from ..scoring.scores import Scores
 from ..scoring.study import Study
-from ..threads import Progress, one_blas_thread, side_by_side, thread_map
+from ..threads import Progress, alongside, one_blas_thread, thread_map
 from .held_out import cross_validated, markers, merits
 
 _BACKGROUND_GENES, _VARIABLE_GENES, _MARKER_GENES, _MARKERS_PER_CLASS = 300, 400, 600, 100
@@ -71,7 +71,7 @@ def record(
     scores: Scores, allowed: Collection[str] | None, progress: Progress
 ) -> tuple[Training, Summariser, np.ndarray]:
     """The last are the held-out scores of `study.sampled`."""
-    training, summarise, held_out = side_by_side(
+    training, summarise, held_out = alongside(
         lambda: _record(scores, allowed, progress), lambda: scores.study.fingerprint
     )
     return replace(training, id=scores.study.fingerprint), summarise, held_out

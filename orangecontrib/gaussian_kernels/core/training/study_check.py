@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from scipy.stats import median_abs_deviation
 
 from ..calling import checks, model
+from ..constants import ENOUGH_FOR_PROFILE
 from ..data.classes import RELIABLE_CLASS_SIZE, is_known
 from ..data.groups import BY_DESIGN, MOST_COMPARED
 from ..predictors.record import MARKER, Training, profile_genes
@@ -73,6 +74,7 @@ def findings(study: Study, training: Training, tried: np.ndarray) -> list[Findin
     genes = landmarks.summaries[profile]
     failed = checks.Usual.of(values, genes).failed(values, genes) | checks.flat(values)
     failed &= len(profile) > 2 and np.mean(values == 0) <= _CELLS
+    failed |= ~values.any(axis=1) & (len(profile) >= ENOUGH_FOR_PROFILE)  # empty, even for a cell
     if depths is not None:
         failed |= depths[rows] < _SHALLOW * np.median(depths[rows])
     if rest.any():  # among so many, one sample hardly flatters itself

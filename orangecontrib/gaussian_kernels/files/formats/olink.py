@@ -1,5 +1,7 @@
 """Olink's wide export of NPX, which is a log2 scale."""
 
+import re
+
 import numpy as np
 
 from ...core.threads import Progress
@@ -7,11 +9,13 @@ from ...text.phrases import listed
 from ..grid import Grid
 from ..matrix import Matrix, Options, Remarks, annotate
 from ..plates.controls import is_control
-from ..vocabulary import key
+from ..vocabulary import is_a, key
 from .gct import block_of_values
 
 FORMAT = "Olink NPX"
-_BELOW = ("lod", "missingdata", "normali", "maxlod", "platelod", "assaywarning", "qc")
+_BELOW = re.compile(
+    r"(max|plate)?lod(plate\w*)?|missingdata\w*|normali[sz]ation|assaywarning|[lu]loq"
+)
 
 
 def _titles(grid: Grid) -> dict[str, int]:
@@ -29,11 +33,7 @@ def read_olink(grid: Grid, options: Options, progress: Progress) -> Matrix:
     firsts = body.columns([0])[0]
     if controls := [name for name in firsts if is_control(name)]:
         remarks.notes.append(f"Left out as controls: {listed(controls)}.")
-    kept = [
-        r
-        for r, n in enumerate(firsts)
-        if key(n) and not (is_control(n) or key(n).startswith(_BELOW))
-    ]
+    kept = [r for r, n in enumerate(firsts) if key(n) and not (is_control(n) or is_a(_BELOW, n))]
     proteins = [
         c
         for c in range(1, len(names))

@@ -1,9 +1,12 @@
 """Matrices and data frames in R's files, also inside Bioconductor's and Seurat's objects."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import batched
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from ...text.phrases import listed
@@ -56,21 +59,45 @@ def read_r(source: Source, options: Options, read_table: Callable[[Grid], Matrix
         kinds = listed({(one.classes or [one.type.lower()])[0]: 0 for one in objects.values()})
         raise ValueError(f"It holds no table of numbers that can be read, only: {kinds}. {_EXPORT}")
     offers.sort(key=lambda offer: (not offer.is_oriented, offer.rank))
-    by_title = {offer.title.strip() or "values": offer for offer in offers}
+    by_title: dict[str, list[_Offer]] = {}
+    for offer in offers:
+        by_title.setdefault(offer.title.strip() or "values", []).append(offer)
     pick = Pick.of(list(by_title), options.part, "matrix")
-    taken = by_title[pick.taken]
-    matrix = _matrix(taken, options) or read_table(_as_grid(taken.values))
+    taken, *_ = parts = by_title[pick.taken]
+    matrix = _united(
+        [_matrix(part, options) or read_table(_as_grid(part.values)) for part in parts]
+    )
     matrix.format, matrix.part = "R data", pick
     tables = [] if matrix.sample_annotations else _frames(objects, 0)
     beside = next((t for t in tables if t is not taken.values and _describe(matrix, t)), None)
     if others := [
-        t for t, offer in by_title.items() if offer is not taken and offer.values is not beside
+        t
+        for t, (offer, *_) in by_title.items()
+        if offer is not taken and offer.values is not beside
     ]:
         remarks = matrix.remarks
         is_plain = taken.is_oriented or options.part is not None
         said = remarks.notes if is_plain else remarks.warnings
         said.append(f"'{pick.taken}' was read, and not {listed(others)}.")
     return matrix
+
+
+def _united(layers: list[Matrix]) -> Matrix:
+    """Seurat 5 keeps a layer for each batch, without the genes that the batch lacks."""
+    if len(layers) == 1:
+        return layers[0]
+    genes = pd.Index(dict.fromkeys(gene for layer in layers for gene in layer.genes))
+    parts, first = [], layers[0]
+    for layer in layers:
+        own = sp.coo_matrix(layer.values)
+        columns = genes.get_indexer(layer.genes)[own.col]
+        parts.append(sp.csr_matrix((own.data, (own.row, columns)), (own.shape[0], len(genes))))
+    notes = {
+        n: [c for one in layers for c in one.sample_annotations[n]]
+        for n in first.sample_annotations
+    }
+    cells = [cell for layer in layers for cell in layer.samples]
+    return Matrix("", sp.vstack(parts, format="csr"), cells, list(genes), notes)
 
 
 def _offers(name: str, one: RObject, depth: int) -> Iterator[_Offer]:
@@ -82,7 +109,8 @@ def _offers(name: str, one: RObject, depth: int) -> Iterator[_Offer]:
             layers = parts["layers"].items or {slot: parts[slot] for slot in ("counts", "data")}
             for layer, values in ((layer, v) for layer, v in layers.items() if _size(v)):
                 names = _in_layer(parts["features"], layer), _in_layer(parts["cells"], layer)
-                yield _Offer(f"{name} {assay} {layer}", values, cells, RObject(), names, True)
+                title = f"{name} {assay} {re.sub(r'^(counts|data)[.].*', r'\1', layer)}"
+                yield _Offer(title, values, cells, RObject(), names, True)
     elif assays := one["assays/data/listData"].items or one["assays/.xData/data/listData"].items:
         genes = max((one[path].texts for path in _GENES_OF_RANGES), key=len)
         names = genes, one["colData/rownames"].texts
@@ -132,7 +160,15 @@ def _columns(table: RObject) -> tuple[list[str], dict[str, RObject]]:
     if not _is_frame(table):
         return table["rownames"].texts, table["listData"].items
     rows = table["row.names"]
-    return rows.texts if len(rows.numbers) != 2 or rows.numbers[0] > 0 else [], table.items
+    is_named = rows.type == "STR" or (
+        len(rows.numbers) and rows.numbers[0] > 0 and not _has_text(table)
+    )
+    return rows.texts if is_named else [], table.items
+
+
+def _has_text(frame: RObject) -> bool:
+    """Beside a column of names, whole numbers are what is left of a selection of rows."""
+    return any(column.type == "STR" or column["levels"].texts for column in frame.items.values())
 
 
 def _values(one: RObject) -> tuple[np.ndarray | sp.csr_matrix, list[str], list[str]]:
@@ -159,7 +195,7 @@ def _matrix(offer: _Offer, options: Options) -> Matrix | None:
     """None for a data frame with more than samples' values in it."""
     if _is_frame(offer.values) and not all(
         column.type in ("REAL", "INT")
-        and not column["levels"].texts
+        and not (column["levels"].texts or column["dim"].texts)
         and not (is_a(words.GENE_ANNOTATION, name) or is_a(words.SAMPLE_ANNOTATION, name))
         and not (is_a(words.SUMMARY, name) or options.roles)
         for name, column in offer.values.items.items()
@@ -200,7 +236,15 @@ def _frames(objects: dict[str, RObject], depth: int) -> list[RObject]:
 
 def _as_columns(table: RObject) -> list[list[str]]:
     rows, columns = _columns(table)
-    cells = [[name, *column.texts] for name, column in columns.items() if column.type != "VEC"]
+    cells = []
+    for name, column in ((name, c) for name, c in columns.items() if c.type != "VEC"):
+        titles, texts = column["dimnames/2"].texts or [name], column.texts  # it may be a matrix
+        cells += [
+            [t, *part]
+            for t, part in zip(
+                titles, batched(texts, len(texts) // len(titles) or 1, strict=False), strict=False
+            )
+        ]
     return [["", *rows], *cells] if rows else cells
 
 

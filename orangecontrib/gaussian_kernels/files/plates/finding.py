@@ -30,7 +30,8 @@ class LongTable:
 
 def find_long(grid: Grid) -> LongTable | None:
     """Of an export's sections, the one with values. Its wells may lack names."""
-    found = [table for top in _tops(grid) if (table := _table_at(grid, top))]
+    firsts = {grid.rows[top]: top for top in reversed(list(_tops(grid)))}
+    found = [table for top in sorted(firsts.values()) if (table := _table_at(grid, top))]
     return max(found, key=_merit, default=None)
 
 
@@ -103,11 +104,17 @@ def _table_at(grid: Grid, top: int) -> LongTable | None:
 
 
 def _body(grid: Grid, top: int) -> Grid:
-    """The rows below, up to the next section or the instrument's closing remarks."""
-    end, is_narrow = top + 1, len(grid.filled(top)) <= 3
-    while end < len(grid) and grid.rows[end][0] != "[":
-        row = grid.rows[end].rstrip()
-        if row.count("\t") < 2 and not is_narrow and not words.WELL_NAME.match(row):
-            break
-        end += 1
-    return grid[top + 1 : end].padded(len(grid.cells(top)))
+    """The rows below, up to the instrument's closing remarks, and those of every later block
+    with the same header."""
+    body, header, within = Grid([], [], grid.separator), grid.rows[top].rstrip(), True
+    is_narrow = len(grid.filled(top)) <= 3
+    for row, line in zip(grid.rows[top + 1 :], grid.lines[top + 1 :], strict=True):
+        if (text := row.rstrip()) == header:
+            within = True
+        elif text[0] == "[" or not (
+            is_narrow or text.count("\t") > 1 or words.WELL_NAME.match(text)
+        ):
+            within = False
+        elif within:
+            body.add(row, line)
+    return body.padded(len(grid.cells(top)))

@@ -35,10 +35,11 @@ def read_long(table: LongTable, options: Options, progress: Progress) -> Matrix:
     wells, samples, genes = wells[kept], samples[kept], genes[kept]
     if wells.empty:
         raise ValueError("Every line is a control or has no name. Export the samples' wells too.")
+    controls.warn_of_quality(wells, samples, remarks)
     pick = _measure(wells.drop(columns=[samples.name, genes.name]), options.measure, remarks)
     is_ct = is_a(words.CT, pick.taken)
     values = _values(wells[pick.taken], body.separator, is_ct, bool(places), remarks, progress)
-    if (omitted := controls.omitted(wells) & (values != NOT_DETECTED)).any():
+    if (omitted := controls.omitted(wells, values != NOT_DETECTED)).any():
         remarks.notes.append(f"Left out: {counted(int(omitted.sum()), 'well')} marked as rejected.")
         values[omitted] = np.nan
 
@@ -86,9 +87,11 @@ def _naming(
     keys = (wells[place].map(layout.well_name) for place in places)
     plan = plan.reindex(max(keys, key=lambda some: some.isin(plan.index).sum())).fillna("")
     for name in plan:
-        wells[name] = plan[name].to_numpy()
+        wells[f"{name} (layout)" if name == layout.GENE else name] = plan[name].to_numpy()
     sample = layout.SAMPLE if layout.SAMPLE in plan else sample
-    gene = layout.GENE if layout.GENE in plan else gene
+    # A layout has one target for a well, so it cannot replace those of several dyes.
+    if layout.GENE in plan and not (gene and wells[places[-1]].duplicated().any()):
+        gene = f"{layout.GENE} (layout)"
     if not (sample and gene and wells[sample].any() and wells[gene].any()):
         raise ValueError(f"The layout gives no {lacking} for these wells. {layout.FORMS}")
     return wells[sample], wells[gene], True

@@ -54,13 +54,13 @@ def _wells(events: Iterator[tuple[str, Any]]) -> Grid:
             roles[node.get("id")] = node.findtext("{*}type", "unkn")
         elif tag == "react":
             sample = _id(node, "sample")
-            for data in node.iterfind("{*}data[{*}cq]"):
+            for data in node.iterfind("{*}data"):
                 omit = data.findtext("{*}excl", "false").lower() != "false"
                 cells = node.get("id", ""), run, sample, roles.get(sample, "unkn"), _id(data, "tar")
-                grid.add(joined([*cells, str(omit), data.findtext("{*}cq")]), len(grid) + 1)
+                grid.add(joined([*cells, str(omit), data.findtext("{*}cq", "")]), len(grid) + 1)
             limits.check(len(grid), limits.MAX_LINES, "wells")
             node.clear()  # its curves
-    if len(grid) < 3:
+    if len(grid) < 3 or all(row.endswith("\t") for row in grid.rows[1:]):
         raise ValueError(
             "The file holds no Cq values. Analyse the run, and export it as RDML again."
         )

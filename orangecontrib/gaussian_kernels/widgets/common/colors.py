@@ -16,7 +16,9 @@ def filled(colors: Sequence[str]) -> list[str]:
     """Orange's default colours where a script gave none."""
     if all(colors):
         return list(colors)
-    defaults = LimitedDiscretePalette(len(colors)).qcolors
+    # Orange's palette for many classes has some that vanish on a dark background.
+    hues = (color.getHslF()[:3] for color in LimitedDiscretePalette(len(colors)).qcolors)
+    defaults = [QColor.fromHslF(h, s, max(lightness, 0.4)) for h, s, lightness in hues]
     return [color or default.name() for color, default in zip(colors, defaults, strict=False)]
 
 

@@ -16,7 +16,7 @@ from .colors import filled
 MOST_CHARTS = 12
 _OWN_CALLS = "These curves are drawn from this table's own calls."
 _CALIBRATED = "These curves are drawn from the calls in the calibrating batch."
-_NO_CURVES = "No curves, until a class has several calls."
+_NO_CURVES = "No curves: too few samples of these classes."
 
 
 @dataclass(frozen=True, eq=False)

@@ -125,8 +125,8 @@ def patient_page(calls: Calls, sample: int) -> Figure:
     elif broader := result.broader.label[sample]:
         page.text(f"Call: {broader}", 15, most=4, weight="bold")
         page.text(
-            f"Probability {probability(result.broader.probability[sample])}. Within that, it "
-            f"is {result.reason[sample]}.",
+            f"Probability {probability(result.broader.probability[sample])}. Which kind is "
+            f"unclear; the likeliest is {result.winner[sample]}.",
             9.5,
         )
     else:

@@ -42,7 +42,7 @@ def call_columns(calls: Calls) -> list[Column]:
         if result.doubt[sample] == Doubt.BETWEEN:
             reason = REASONS[Doubt.BETWEEN].format(short[winner], short[str(result.rival(sample))])
         if broader := result.broader.label[sample]:
-            return f"{broader} ({reason})"
+            return f"{broader} (perhaps {short[winner]})"
         return long[winner] if result.called[sample] else f"no call: {reason}"
 
     def known(sample: int) -> str:

@@ -103,8 +103,8 @@ def verdict(calls: Calls, sample: int) -> str:
     if broader := result.broader.label[sample]:
         chance = probability(result.broader.probability[sample])
         parts = [
-            f"called {broader}, with a probability of {chance}. Within that, it is "
-            f"{result.reason[sample]}."
+            f"called {broader}, with a probability of {chance}. Which kind is unclear; the "
+            f"likeliest is {result.winner[sample]}."
         ]
     elif not result.called[sample]:
         parts = [f"no call: {result.reason[sample]}.", grounds(result, sample)]

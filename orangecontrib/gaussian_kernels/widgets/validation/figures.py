@@ -127,6 +127,16 @@ class Validated:
             f"{gain.high:+.2f})."
         )
 
+    @property
+    def coverage(self) -> str:
+        calls = self.tested.diagnostics.calls
+        if not (withheld := int(np.sum(calls == WITHHELD))):
+            return ""
+        return (
+            f"Except for the AUC, the figures count only the {len(calls) - withheld:,} of "
+            f"{len(calls):,} samples that were called as one class."
+        )
+
     def methods(self) -> str:
         found = self.tested.diagnostics
         sentences = [

@@ -125,7 +125,7 @@ class ValidationView(QWidget):
             plot.plotItem.clear()
             plot.line([0, 1], [0, 1], GREY, dashed=True)
             plot.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.04)
-        self.note.setText(found.comparison if found else "")
+        self.note.setText(f"{found.coverage} {found.comparison}".strip() if found else "")
         self.note.setVisible(bool(self.note.text()))
         if found is None:
             self.confusion.clear()
@@ -194,7 +194,8 @@ def _class_column(title: str, tested: Tested) -> Column:
 def _confusion_columns(tested: Tested) -> list[Column]:
     counts, called = tested.diagnostics.confusion, tested.diagnostics.labels[: len(tested.colors)]
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    titles = brief(called, 12 if len(called) < 7 else 7)
+    used = np.flatnonzero(counts[:, : len(called)].any(axis=0) | (len(called) < 7)).tolist()
+    titles = brief(called, 12)
     titles, colors = [*(f"as {title}" for title in titles), "withheld"], [*tested.colors, GREY]
 
     def column(code: int) -> Column:
@@ -207,7 +208,7 @@ def _confusion_columns(tested: Tested) -> list[Column]:
             background=lambda i: shade(colors[code], shares[i, code]),
         )
 
-    return [_class_column("True class", tested), *map(column, range(len(titles)))]
+    return [_class_column("True class", tested), *map(column, [*used, len(called)])]
 
 
 def _measure_columns(found: Validated) -> list[Column]:

@@ -89,5 +89,5 @@ def published_splits(folder):
 def main(folder, seed=0):
     published_splits(folder)
     within_study(folder, seed, repeats=2)
-    within_study(folder, seed + 1, repeats=10)
+    within_study(folder, seed + 1, repeats=2)
     unknown_class(folder, seed)

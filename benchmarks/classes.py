@@ -20,7 +20,7 @@ def pair(samples, genes, classes, effect=1.5):
 
 def beside_single_r(samples, genes, classes, count=None):
     old, new = pair(samples, genes, classes)
-    X, repeats = np.resize(new.X, (count or len(new.X), genes)), 1 if count else 5
+    X, repeats = np.resize(new.X, (count or len(new.X), genes)), 0 if count else 3
     ours = seconds(lambda: core.train(old.X, old.y, old.genes).predict(X, old.genes), 5)
     theirs = seconds(lambda: single_r(old.X, old.y, threads=2)(X), repeats)
     return [f"{samples:,} x {genes:,} x {classes}, {len(X):,} new", ours, theirs, theirs / ours]
@@ -39,7 +39,7 @@ def with_classes(count):
         seconds(lambda: core.train(old.X, old.y, old.genes), 3),
         seconds(lambda: predictors.predict(new.X, new.genes), 3),
         seconds(lambda: predictors.predict(new.X, new.genes, election="votes"), 1),
-        seconds(lambda: core.panel_sizes(core.Study.of(old.X, old.y)), 1),
+        seconds(lambda: core.panel_sizes(core.Study.of(old.X, old.y)), 0),
         len(predictors.to_json()) / 1e6,
         peak_megabytes(),
     ]

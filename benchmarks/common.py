@@ -106,13 +106,13 @@ def linear_svm(X, y):
 
 
 def seconds(work, repeats=5):
-    """The median time, after one run that warms up."""
+    """The median time, after one run that warms up. With no repeats, the time of that run."""
     times = []
     for _ in range(repeats + 1):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-    return float(np.median(times[1:]))
+    return float(np.median(times[1:] or times))
 
 
 def table(header, rows, digits=1):

@@ -112,12 +112,12 @@ def in_passes():
     one = seconds(lambda: core.area_scores(X, y), 11)
     jobs = {
         f"A loop over KDEpy ({KDE_GENES} genes, scaled up)": seconds(
-            lambda: kdepy_loop(X[:, :KDE_GENES], y), 1
+            lambda: kdepy_loop(X[:, :KDE_GENES], y), 0
         )
         * X.shape[1]
         / KDE_GENES,
-        "False discovery rates": seconds(lambda: core.false_discovery_rates(X, y), 3),
-        "Panel Size": seconds(lambda: core.panel_sizes(core.Study.of(X, y)), 3),
+        "False discovery rates": seconds(lambda: core.false_discovery_rates(X, y), 1),
+        "Panel Size": seconds(lambda: core.panel_sizes(core.Study.of(X, y)), 0),
     }
     table(
         ["200 x 20,000 x 5", "Seconds", "Scoring passes"],
@@ -126,7 +126,7 @@ def in_passes():
     )
     data = as_table(X, y)
     times = [
-        seconds(lambda each=each: CrossValidation(k=5)(data, [each]), 2)
+        seconds(lambda each=each: CrossValidation(k=5)(data, [each]), 0)
         for each in (GaussianKernelsLearner(), LogisticRegressionLearner())
     ]
     table(
@@ -172,10 +172,14 @@ def prediction(single_cells):
         ):
             model = celltypist.train(given, "class", **options)
 
-        def calls(model=model):
-            return [celltypist.annotate(part, model).predicted_labels.iloc[:, 0] for part in parts]
+        found = []
 
-        peer, right = seconds(calls, 1), np.mean(np.concatenate(calls()) == truth)
+        def calls(model=model, found=found):
+            found += [
+                celltypist.annotate(part, model).predicted_labels.iloc[:, 0] for part in parts
+            ]
+
+        peer, right = seconds(calls, 0), np.mean(np.concatenate(found) == truth)
         rows.append([f"CellTypist {name}", len(model.features), peer, peer / ours, 100 * right])
     table(["100,000 cells", "Genes", "Seconds", "Ours is times as fast", "% right"], rows, 2)
 

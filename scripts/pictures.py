@@ -79,8 +79,7 @@ def main(folder: str = "doc/images", theme: str = "light") -> None:
     draw_bench(Path(folder))
     with MARKERS.open("rb") as file:
         markers = Workflow(file)
-    for name in ("Class Predictors", "Prediction"):
-        save(markers.widgets[name], Path(folder, f"markers-{name.split()[-1].lower()}.png"))
+    save(markers.widgets["Prediction"], Path(folder, "markers-prediction.png"))
     markers.close()
 
 

@@ -96,6 +96,8 @@ class CheckList(QListWidget):
             selectionMode=QListWidget.NoSelection, horizontalScrollBarPolicy=Qt.ScrollBarAlwaysOff
         )
         self._most_rows = most_rows
+        # An empty box vanishes in Qt's dark themes.
+        self.setStyleSheet("QListView::indicator:unchecked { border: 1px solid gray }")
         self.itemChanged.connect(
             lambda item: self.toggled.emit(item.data(Qt.UserRole), item.checkState() == Qt.Checked)
         )

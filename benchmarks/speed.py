@@ -159,7 +159,7 @@ def prediction(single_cells):
     panel = sorted({name for predictor in predictors for name in predictor.gene_names})
     rows = [["Ours", len(panel), ours, "", 100 * right]]
     # CellTypist's cost follows its model's genes, not its training cells, so a few of those do.
-    training = annotated(X[:3_000], y[:3_000])
+    training = annotated(X[:600], y[:600])
     # It makes its genes dense, so the cells go in parts that fit in memory.
     parts = [data[top : top + 20_000].copy() for top in range(0, len(truth), 20_000)]
     for name, given, options in (

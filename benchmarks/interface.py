@@ -110,11 +110,11 @@ def many_cells():
         ["Data in to calls shown", 1000 * (time.perf_counter() - start)],
         ["Longest stall meanwhile", 1000 * stall],
         ["Scroll", frame(lambda: bar.setValue(bar.value() + 5_000))],
-        ["Sort", frame(lambda: widget.grid.sortByColumn(next(columns), Qt.DescendingOrder))],
         [
             "Select and explain the next sample",
             frame(lambda: QTest.keyClick(widget.grid, Qt.Key_Down)),
         ],
+        ["Sort", frame(lambda: widget.grid.sortByColumn(next(columns), Qt.DescendingOrder))],
         [
             "Step through a predictor's training cells",
             frame(lambda: QTest.keyClick(keeper.details.values, Qt.Key_Down)),

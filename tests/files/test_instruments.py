@@ -8,6 +8,7 @@ import pytest
 import scipy.sparse as sp
 from anndata import AnnData
 from numpy.testing import assert_allclose, assert_array_equal
+from openpyxl import Workbook
 from scipy.io import mmwrite
 
 from orangecontrib.gaussian_kernels.files import ReadingWarning, read_expression
@@ -169,3 +170,18 @@ def test_olink_is_read_as_npx_with_its_warnings_and_all_its_samples(tmp_path):
     assert table.X.tolist() == [[-2, 3], [1, 2]] and not table.domain.class_var
     wide = "Assay,IL6,TNF\nOlinkID,OID1,OID2\nNormal ileum,1.5,2\nLodz,3,4\nLOD,0.1,0.2\n"
     assert samples(quietly(write(tmp_path, wide, "w.csv"))) == ["Normal ileum", "Lodz"]
+
+
+def test_the_settings_on_every_worksheet_do_not_hide_the_results(tmp_path):
+    book = Workbook()
+    for sheet, last in ((book.active, "Task"), (book.create_sheet("Results"), "CRT")):
+        for row in (
+            ["Calibration expired", "No"],
+            ["Method", "Crt"],
+            ["Well", "Sample", "Target", last],
+        ):
+            sheet.append(row)
+        for well, gene in enumerate(("ACTB", "MYC"), 1):
+            sheet.append([well, "a", gene, 20 + well if last == "CRT" else "UNKNOWN"])
+    book.save(tmp_path / "run.xlsx")
+    assert quietly(tmp_path / "run.xlsx").X.tolist() == [[21, 22]]

@@ -31,7 +31,8 @@ type Merit = Callable[[list[Any]], int]
 
 def most_numbers(cells: list[Any]) -> int:
     """Large sheets count alike, so the first is taken. A plate's results beat its curves."""
-    texts = [cell for cell in cells if isinstance(cell, str)][:1000]
+    # "No." heads a column of wells, but "No" answers one of the instrument's settings.
+    texts = [cell for cell in cells if isinstance(cell, str) and cell.lower() != "no"][:1000]
     headers = (texts[n : n + 50] for n, text in enumerate(texts) if is_a(WELL, text))
     if any(is_a(CT, text) for header in headers for text in header):
         return ENOUGH_CELLS

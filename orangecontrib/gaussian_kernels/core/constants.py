@@ -1,4 +1,4 @@
-"""The numbers that were fitted, tuned or chosen for calling, with how it was found.
+"""The numbers that were fitted, tuned or chosen for calling, and how each was found.
 
 fitted   by `python -m benchmarks FOLDER refit`, which prints these lines anew
 tuned    on half of the tasks across studies, and kept only where it held on the other half

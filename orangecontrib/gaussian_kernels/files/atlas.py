@@ -52,10 +52,9 @@ class Atlas:
     @classmethod
     def behind(cls, data: Table | None) -> "Atlas | None":
         """Unless a widget on the way has made other variables, which the file does not have."""
-        atlas = data.attributes.get(ATLAS) if data is not None else None
-        return (
-            atlas if atlas and data is not None and data.domain.attributes == atlas.genes else None
-        )
+        if data is None or not (atlas := data.attributes.get(ATLAS)):
+            return None
+        return atlas if data.domain.attributes == atlas.genes else None
 
     def __deepcopy__(self, _memo: Any) -> Self:
         return self  # Orange copies a table's attributes with every selection

@@ -26,7 +26,7 @@ class NotFetched(ValueError):
     pass
 
 
-def fetch(url: str, target: Path, is_whole: Callable[[Path], bool], progress: Progress) -> None:
+def fetch(url: str, target: Path, is_whole: Callable[[], bool], progress: Progress) -> None:
     """A broken download goes on where it stopped, if the server allows that."""
     retry, held = RETRY, 0
     while True:
@@ -37,7 +37,7 @@ def fetch(url: str, target: Path, is_whole: Callable[[Path], bool], progress: Pr
                 status, held = reply.status_code, 0
                 if status in (200, 206):
                     _receive(reply, target, progress)
-                    if is_whole(target):
+                    if is_whole():
                         return
                     cause = "the file came incomplete"
                 elif retry.is_retry("GET", status) or status == 416:

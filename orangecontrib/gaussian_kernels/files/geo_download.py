@@ -135,7 +135,7 @@ def _cached(url: str, name: str, what: str, progress: Progress) -> Path:
     try:
         if not path.is_file():
             path.parent.mkdir(parents=True, exist_ok=True)
-            fetch(url, draft, lambda _: _is_whole(draft, name, url), progress)
+            fetch(url, draft, lambda: _is_whole(draft, name, url), progress)
             draft.replace(path)
     except NotThere as error:
         raise NotThere(

@@ -59,9 +59,10 @@ def _check_samples(matrix: Matrix) -> None:
 
 def _may_be_centroids(matrix: Matrix) -> bool:
     """A few columns with plain names, about zero."""
+    if not (matrix.can_turn and 2 < len(matrix.samples) <= 12) or sp.issparse(matrix.values):
+        return False
     plain = sum(not any(map(str.isdigit, name)) for name in matrix.samples)
-    is_small = matrix.can_turn and 2 < len(matrix.samples) <= 12 and not sp.issparse(matrix.values)
-    return is_small and 2 * plain > len(matrix.samples) and np.mean(matrix.values < 0) > 0.25
+    return 2 * plain > len(matrix.samples) and np.mean(matrix.values < 0) > 0.25
 
 
 def _check_genes(matrix: Matrix) -> None:

@@ -23,6 +23,7 @@ from .errors import explained
 from .formats.excel import read_grid
 from .formats.plain import FRACTION
 from .grid import Grid, split_lines
+from .layout.header import counts_rows
 from .source import TEXT, XLS, XLSX, Source
 from .vocabulary import NUMBER_LIKE, is_a, key
 
@@ -201,11 +202,7 @@ def _numbers(cells: list[str]) -> np.ndarray | None:
 
 
 def _counts_rows(cells: list[str]) -> bool:
-    return (
-        not cells[0]
-        and len(cells) > 2
-        and cells[1:] in ([str(n + s) for n in range(len(cells) - 1)] for s in (0, 1))
-    )
+    return not cells[0] and len(cells) > 2 and counts_rows(cells[1:])
 
 
 def _among_genes(cells: Sequence[str], numbers: bool = False) -> bool:
@@ -342,18 +339,14 @@ def _of_gene_rows(genes: list[str], others: list[tuple[str, list[str]]]) -> Sign
         and len(set(c)) > 1
     ]
     classes = next(iter(sorted(named, key=lambda c: len(set(c)) == len(c)) or unnamed), None)
-    numeric = {
-        t: found
-        for t, cells in rest
+    measured = [
+        (title, found)
+        for title, cells in rest
         if cells is not classes
-        and not is_a(words.GENE_HEADING, t)
+        and not is_a(words.GENE_HEADING, title)
         and (found := _numbers(cells)) is not None
-    }
-    if len(numeric) < sum(
-        _numbers(cells) is not None and not is_a(words.GENE_HEADING, t)
-        for t, cells in rest
-        if cells is not classes
-    ):
+    ]
+    if len(numeric := dict(measured)) < len(measured):
         raise ValueError("Several columns of numbers have the same title, or none. Name each.")
     for title, ratios in numeric.items():
         if is_a(_RATIO, title) and np.nanmin(ratios) > 0:

@@ -82,7 +82,7 @@ def run(
         if not atlas:
             result.count_votes(stage(progress, 0.4, 0.95))
         _ = calls.annotated
-    if "Calibrated Predictors" in linked and calls.is_elsewhere:
+    if "Calibrated Predictors" in linked and calls.result.is_elsewhere:
         _ = calls.calibrated
     return calls
 
@@ -354,7 +354,7 @@ class OWPrediction(WorkingWidget, ValidationSettings):
             self.write_files({path: predictors.save})
 
     def _show(self, calls: Calls | None) -> None:
-        self.calls, elsewhere = calls, bool(calls and calls.is_elsewhere)
+        self.calls, elsewhere = calls, bool(calls and calls.result.is_elsewhere)
         known = bool(calls and len(calls.judged))
         unsure = bool(calls and calls.result.unfit.any())
         self.calibrate_button.setVisible(elsewhere and self.selected_of >= SMALLEST_BATCH)
@@ -427,7 +427,7 @@ class OWPrediction(WorkingWidget, ValidationSettings):
         )
         outputs.calibrated.send(
             LazyValue[PredictorSet](lambda: calls.calibrated[0])
-            if calls and calls.is_elsewhere
+            if calls and calls.result.is_elsewhere
             else None
         )
         self._send_selected()

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
-from scipy.special import softmax
 
 from .. import constants as c
 from ..data.classes import class_key, class_keys, is_known
@@ -289,9 +288,8 @@ def _as_cohort(
     marking, marks = genes[shared.markers], values[:, shared.markers]
     batch_sd = float(np.sqrt(np.mean(_batch_sd(values, genes) ** 2)))
     scores = model.alone(marking, training, batch_sd).scores(marks) * alike
-    sharpness = c.SIGNATURE_SHARPNESS if training.is_template else c.SHARPNESS
     most = c.SIGNATURE_WEIGHT if training.is_template else c.MOST_WEIGHT
-    start = Cohort(softmax(sharpness * scores, axis=1), size, batch_sd, most_weight=most)
+    start = Cohort(model.memberships(scores, training), size, batch_sd, most_weight=most)
 
     def fitted(known: np.ndarray) -> Cohort:
         found = model.fitted_cohort(marks, marking, training, start, known)

@@ -200,6 +200,12 @@ def pairwise(matrix: np.ndarray) -> np.ndarray:
     return matrix.diagonal() + matrix.diagonal()[:, None] - matrix - matrix.T
 
 
+def memberships(scores: np.ndarray, training: Training) -> np.ndarray:
+    """samples x classes: soft ones, for fitting a cohort."""
+    sharpness = c.SIGNATURE_SHARPNESS if training.is_template else c.SHARPNESS
+    return softmax(sharpness * scores, axis=1)
+
+
 def fitted_cohort(
     values: np.ndarray,
     genes: Summaries,
@@ -216,13 +222,10 @@ def fitted_cohort(
     signs = _signs_of_classes(values, genes, plain, single, cohort.batch_sd)
     coherence = 1 + (signs[0] - 1) * np.sqrt(max(c.MANY_MARKERS / len(genes), 1))
     if training.is_template:
-        mixing, sharpness = (
-            _template_mixing(signs[0], single.scores(values), len(genes)),
-            c.SIGNATURE_SHARPNESS,
-        )
+        mixing = _template_mixing(signs[0], single.scores(values), len(genes))
     else:
         mixing = float(np.prod((signs / c.MIXING_UNITS) ** c.MIXING_POWERS))
-        mixing, sharpness = max(mixing, (signs[0] / c.COHERENT) ** 2), c.SHARPNESS
+        mixing = max(mixing, (signs[0] / c.COHERENT) ** 2)
     cohort = replace(cohort, mixing=mixing, coherence=float(coherence))
     # Levels can mislead, so the plainer the classes, the more even is the mix to start from.
     cohort, even = cohort.anchored_by(values, known), cohort.plainness
@@ -235,7 +238,7 @@ def fitted_cohort(
         weights = weights_elsewhere(genes, held, genes.noise_elsewhere)
         cohort = cohort.measured_along(values, held, weights)
         scores = together(genes, training, cohort).scores(values)
-        members = softmax(sharpness * scores, axis=1)
+        members = memberships(scores, training)
     return cohort
 
 

@@ -10,9 +10,8 @@ from .. import constants as c
 from ..data.classes import MIN_CLASS_SIZE, Classes
 from ..genes.resolver import Resolver
 from ..predictors.panel import Panel, panels_of
-from ..predictors.predictor import Predictor
+from ..predictors.predictor import Predictor, summaries_of
 from ..predictors.restricting import restricted
-from ..predictors.summaries import FIRST_MEAN
 from ..scoring.curves import fit_curves
 from ..scoring.widths import Width
 from .matching import NoGenesInCommon
@@ -26,7 +25,7 @@ def testable(predictors: Sequence[Predictor], resolver: Resolver) -> list[Predic
     for panel in panels_of([p for p in predictors if p.training.signature]):
         found = np.array([bool(m.columns) for m in resolver.match([g.name for g in panel.genes])])
         pairs = zip(panel.predictors, panel.members, strict=True)
-        sizes = np.abs([gene.summary[FIRST_MEAN:] for gene in panel.genes])
+        sizes = np.abs(summaries_of(panel.genes, panel.training).means)
         shares = np.array([np.average(found[g], weights=sizes[g, p.code] + 1e-9) for p, g in pairs])
         least = min(c.LEAST_MARKERS * np.median(shares), np.sort(shares)[-2:][0])
         counts = panel.count(found[None])[0]

@@ -206,10 +206,10 @@ class Expression:
 
     def class_bands(self, classes: Classes, progress: Progress) -> list[ClassBand]:
         """Treated sparse values by class and gene, made on all cores."""
-        codes = np.full(self.shape[0], -1)
-        codes[classes.rows] = classes.codes
-        of_band = partial(_class_bands, self.treatment, self.factors, codes)
         if self.is_stored:
+            codes = np.full(self.shape[0], -1)
+            codes[classes.rows] = classes.codes
+            of_band = partial(_class_bands, self.treatment, self.factors, codes)
             scratch, waves = Scratch(), self.X.in_waves(of_band, progress)
             return [b._replace(values=scratch.put(b.values)) for some in waves for b in some]
         X = self.X if self._is_csr else self._turned.X
@@ -278,7 +278,7 @@ def _block(X: Any, rows: Any, genes: Any) -> np.ndarray:
         few_rows = X.format == "csr" and count < X.shape[0] / 2
         part = X[rows] if few_rows else X
         part = part if isinstance(genes, slice) and genes == slice(None) else part[:, genes]
-        if few_rows or count < X.shape[0] / 2:
+        if count < X.shape[0] / 2:
             return (part if few_rows else part[rows]).toarray().astype(float, copy=False)
         return part.toarray()[rows].astype(float, copy=False)
     if isinstance(rows, slice) or isinstance(genes, slice):

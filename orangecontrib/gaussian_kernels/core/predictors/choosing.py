@@ -114,7 +114,6 @@ def _pick(scores: Scores, pools: list[np.ndarray], size: int, by_score: int) -> 
     picked: list[tuple[int, int]] = []  # each one's class and place
     seen = np.zeros(len(pools), int)  # how many of those each class's `repeats` allow for
     others = np.where(np.eye(len(pools)), np.inf, 0)
-    picks: list[list[int]] = [[] for _ in pools]
 
     def gains(code: int) -> np.ndarray:
         distance = np.sqrt(settled[code] + settled[:, code]) + others[code]
@@ -136,11 +135,11 @@ def _pick(scores: Scores, pools: list[np.ndarray], size: int, by_score: int) -> 
             least = 1 if turn < by_score else _WORTHY
             worthy = scores_left >= least * (fresh if len(fresh) else scores_left).max()
             best = int(np.where(worthy, gains(code)[:_BEST] * (1 - repeated) ** 0.25, -1).argmax())
-            picks[code].append(best)
             picked.append((code, best))
             left[code, best] = -1
             settled[code] += separation[code, best] ** 2 * (1 - repeated[best])
     rest = np.argsort(np.where(left > 0, -_carrying(scores, genes[index]), 1), axis=1, stable=True)
+    picks = ([place for owner, place in picked if owner == code] for code in classes.tolist())
     orders = (np.r_[first, then].astype(int) for first, then in zip(picks, rest, strict=True))
     return [pool[row[: min(size, len(pool))]] for pool, row in zip(pools, orders, strict=True)]
 

@@ -96,8 +96,6 @@ def named_as_their_classes(predictors: Sequence[Predictor]) -> list[Predictor]:
         if p.training.signature and p.training.labels != tuple(labels[p.training.key])
     }
     return [
-        replace(p, training=trainings.get(p.training.key, p.training))
-        if p.training.key in trainings
-        else p
+        replace(p, training=trainings[p.training.key]) if p.training.key in trainings else p
         for p in predictors
     ]

@@ -177,10 +177,10 @@ class SparseBlock:
         position = self._per_value(scale.astype(np.float32))
         position *= self.unit
         position += shift
-        each = (
+        masses, offsets = (
             np.repeat(x.take(self.run_cell), self.run_length) for x in (mass.astype(dtype), offset)
         )
-        bins = _bin(position, next(each), next(each), len(mass) * size)
+        bins = _bin(position, masses, offsets, len(mass) * size)
         point, fraction = np.divmod(self.zero * scale + shift, 1)
         for step, part in enumerate((1 - fraction, fraction)):
             bins[offset + point.astype(int) + step] += self.zeros * mass * part

@@ -66,7 +66,6 @@ class Calls:
         self.has_call = result.called | (broader.label != "")
         self.probability = np.where(broader.label != "", broader.probability, result.confidence)
         self.judged = np.flatnonzero(np.isin(self.verdict, (RIGHT, WRONG, OTHER)))
-        self.is_elsewhere = result.is_elsewhere
         self.class_map = result.class_map()
 
     @cached_property

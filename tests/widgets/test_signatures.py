@@ -3,6 +3,7 @@
 from unittest.mock import patch
 
 import numpy as np
+from AnyQt.QtGui import QPainter, QPicture
 from AnyQt.QtWidgets import QInputDialog
 from Orange.data import Domain, StringVariable, Table
 
@@ -11,6 +12,8 @@ from orangecontrib.gaussian_kernels.files import read_expression
 from orangecontrib.gaussian_kernels.widgets.figures.page import patient_page
 from orangecontrib.gaussian_kernels.widgets.owclasspredictors import OWClassPredictors
 from orangecontrib.gaussian_kernels.widgets.owprediction import OWPrediction
+from orangecontrib.gaussian_kernels.widgets.prediction.class_plot import ClassPlot
+from orangecontrib.gaussian_kernels.widgets.prediction.why import WhyView
 
 from . import helpers
 from .helpers import cells, click_rows, edit, panels, plain
@@ -67,3 +70,35 @@ class TestSignatures(helpers.Bench):
         self.assertEqual(list(panels(self.out("predictors"))["LumA"]), ["ESR1", "PGR"])
         self.paste("Dear all,\nhere are the results, at last.")
         self.assertIn("GMT", self.said("Error"))
+
+    def test_a_class_without_a_curve_is_named_beside_the_chart(self):
+        self.paste(TYPED + "\nNK: NKG7, GNLY, KLRD1")
+        prediction = self.prediction()
+        data = prediction.data
+        calls = prediction.calls.winners
+        rows = np.r_[np.flatnonzero(calls == "B")[:1], np.flatnonzero(calls != "B")]
+        self.give("data", data[rows], widget=prediction)
+        why = prediction.findChild(WhyView)
+        why.show_sample(prediction.calls, 0)
+        self.assertIn("B has too few calls for a curve", why.chart.legend.text)
+        why.show_sample(prediction.calls, 1)
+        self.assertNotIn("T has too few", why.chart.legend.text)
+
+    def test_names_of_many_classes_do_not_overlap(self):
+        self.widget.markers_button.menu().actions()[0].trigger()
+        calls, plot = self.prediction().calls, ClassPlot()
+        self.addCleanup(plot.deleteLater)
+        plot.resize(340, 120)
+        plot.show_calls(calls)
+        plot.show()
+        for _ in range(2):  # the axis widens once it has been drawn
+            plot.grab()
+            self.process_events()
+        picture = QPicture()
+        with QPainter(picture) as painter:
+            *_, texts = plot.getAxis("left").generateDrawSpecs(painter)
+        middles = np.sort([box.center().y() for box, *_ in texts])
+        self.assertGreater(len(texts), 1)
+        self.assertGreater(np.diff(middles).min(), plot.fontMetrics().capHeight())
+        names, counts = np.unique(calls.winners, return_counts=True)
+        self.assertEqual(texts[0][2][:5], names[counts.argmax()][:5])

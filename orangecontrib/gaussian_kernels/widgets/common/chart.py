@@ -149,7 +149,7 @@ class CurveChart(GraphicsView):
         if len(codes) < len(names):
             keys.append(f"and {len(names) - len(codes)} more")
         lines = [" &nbsp; ".join(keys[at : at + across]) for at in range(0, len(keys), across)]
-        lines += filter(None, [escape(shown.note)])
+        lines += escape(shown.note).splitlines()
         self.legend.setText("<br>".join(lines), color=self.palette().color(QPalette.Text))
         self.legend.setFixedHeight(metrics.height() * max(len(lines), 1) + 6)
 

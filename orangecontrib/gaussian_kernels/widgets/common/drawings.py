@@ -16,7 +16,7 @@ from .colors import filled
 MOST_CHARTS = 12
 _OWN_CALLS = "These curves are drawn from this table's own calls."
 _CALIBRATED = "These curves are drawn from the calls in the calibrating batch."
-_NO_CURVES = "No curves: too few samples of these classes."
+_NO_CURVES = "Curves need several called samples of a class."
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,15 +131,16 @@ class Sheet:
     def of(cls, training: Training, drawings: Sequence[Drawing], note: str = "") -> "Sheet":
         colors = filled(training.colors)
         if training.signature:
-            drawings = [one for one in drawings if len(one.curves.centres)]
-            own = _CALIBRATED if training.calibration else _OWN_CALLS if drawings else _NO_CURVES
+            if not (drawings := [one for one in drawings if len(one.curves.centres)]):
+                return cls(note=_NO_CURVES)
+            own = _CALIBRATED if training.calibration else _OWN_CALLS
             return cls(drawings, training.labels, colors, "Standardised expression", own, own)
         return cls(drawings, training.labels, colors, units(training.treatment), note)
 
     def of_classes(self, codes: list[int]) -> "Sheet":
         """For one drawing with a line. The class that is tallest there is shaded."""
         if not self.drawings or not self.drawings[0].curves.lengths[codes].any():
-            return replace(self, drawings=[], labels=[], note=_NO_CURVES)
+            return Sheet(note=_NO_CURVES)
         (drawing,) = self.drawings
         curves, kept = (
             drawing.curves.of_classes(codes),
@@ -152,10 +153,15 @@ class Sheet:
         )
         tallest = int(curves.log_heights(np.array([drawing.line])).argmax())
         drawing = replace(drawing, curves=curves, ticks=ticks, scored=tallest, named=())
+        lacking = [
+            f"{shorten(str(self.labels[code]), 18)} has too few calls for a curve."
+            for code, length in zip(codes, curves.lengths, strict=True)
+            if not length
+        ]
         return Sheet(
             [drawing],
             [self.labels[c] for c in codes],
             [self.colors[c] for c in codes],
             self.units,
-            self.source or "The pink line is this sample.",
+            "\n".join([self.source or "The pink line is this sample.", *lacking]),
         )

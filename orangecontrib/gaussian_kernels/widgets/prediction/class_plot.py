@@ -8,7 +8,7 @@ from AnyQt.QtCore import QEvent, QSize
 from AnyQt.QtCore import pyqtSignal as Signal
 from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import QGraphicsPathItem, QToolTip
-from Orange.widgets.visualize.utils.plotutils import PlotWidget
+from Orange.widgets.visualize.utils.plotutils import AxisItem, PlotWidget
 
 from ...core.calling.explanation import INSIDE, ClassMap
 from ...text.phrases import brief
@@ -23,13 +23,29 @@ _ABOUT = (
 )
 
 
+class _Names(AxisItem):
+    """Of names that would overlap, the one that was given first is drawn."""
+
+    def generateDrawSpecs(self, painter: Any) -> Any:
+        if (specs := super().generateDrawSpecs(painter)) is None:
+            return None
+        line, ticks, texts = specs
+        drawn: list[Any] = []
+        for box, *rest in texts:
+            letters = box.adjusted(0, box.height() / 5, 0, -box.height() / 5)
+            if not any(letters.intersects(other) for other, *_ in drawn):
+                drawn.append((box, *rest))
+        return line, ticks, drawn
+
+
 class ClassPlot(PlotWidget):
     clicked = Signal(int)  # a sample
 
     def __init__(self) -> None:
         self.calls: Calls | None = None
         self.selected = np.arange(0)
-        super().__init__(enableMenu=False)
+        axes = {"left": _Names("left"), "bottom": AxisItem("bottom")}
+        super().__init__(enableMenu=False, axisItems=axes)
         self.setMouseEnabled(False, False)
         self.hideButtons()
         title, layout = self.plotItem.titleLabel, self.plotItem.layout
@@ -84,7 +100,9 @@ class ClassPlot(PlotWidget):
             self.getAxis("bottom").setTicks([list(enumerate(ends))])
             self.getAxis("bottom").setHeight(3 * self.fontMetrics().height())
             self.showAxis("left")
-            self.getAxis("left").setTicks([[(-row, name) for row, name in enumerate(names)]])
+            dots = np.bincount(np.rint(-shown.points[:, 1]).astype(int), minlength=len(names))
+            fullest_first = np.argsort(-dots, stable=True).tolist()
+            self.getAxis("left").setTicks([[(-row, names[row]) for row in fullest_first]])
             return
         for code, (name, corners) in enumerate(zip(names, shown.areas, strict=True)):
             (x, y), ink = corners.mean(axis=0), self.palette().color(QPalette.Text)
@@ -109,6 +127,9 @@ class ClassPlot(PlotWidget):
         if event.type() != QEvent.ToolTip or self.calls is None:
             return super().viewportEvent(event)
         spots = self.dots.pointsAt(self.getViewBox().mapSceneToView(self.mapToScene(event.pos())))
-        names = [str(self.calls.names[spot.data()]) for spot in spots[:8]]
+        samples = [spot.data() for spot in spots[:8]]
+        names = [
+            f"{self.calls.names[row]}: nearest to {self.calls.winners[row]}" for row in samples
+        ]
         QToolTip.showText(event.globalPos(), as_tip("\n".join(names) or _ABOUT), self)
         return True

@@ -12,7 +12,6 @@ from ...core import Predictor
 from ...core.data.classes import Label
 from ...core.predictors.predictor import summaries_of
 from ...core.predictors.record import Samples
-from ...text.findings import signature_sentence
 from ...text.phrases import brief, counted, description, shorten
 from ..common.chart import CurveChart
 from ..common.colors import GREEN, color_of
@@ -114,7 +113,7 @@ class Details(QWidget):
 def _title(predictor: Predictor) -> str:
     training = predictor.training
     if training.signature:
-        return f"Details of {predictor.name}. {signature_sentence(training)}"
+        return f"Details of {predictor.name}, from a signature"
     source = f" of {training.name}" if training.name else ""
     kept = "; their values were not saved"
     if training.samples:

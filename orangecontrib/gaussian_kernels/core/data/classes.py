@@ -45,7 +45,7 @@ class Classes:
             )
         known = np.flatnonzero(is_known(y))
         try:
-            found = np.unique(y[known])
+            found = np.array(sorted(set(y[known].tolist())), dtype=y.dtype)  # quicker than unique
             codes = np.searchsorted(found, y[known])
             sizes = np.bincount(codes, minlength=len(found))
         except TypeError:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -112,26 +113,30 @@ def fit_curves(values: np.ndarray, classes: Classes, width: Width) -> list[Curve
     """Each column's curves; the rows of `values` are `classes.rows`."""
     columns = np.array(values.T, order="C")
     block = DenseBlock(columns.copy().T, classes, exact=True)
-    widths = (width.relative(block) * np.where(block.span > 0, block.span, 1)).tolist()
-    if len(values) > EXACT_CENTRES:
-        return [_merged(column, classes, h) for column, h in zip(columns, widths, strict=True)]
+    widths = width.relative(block) * np.where(block.span > 0, block.span, 1)
     for span in classes.spans:
         columns[:, span].sort(axis=1)
-    lengths, ones = np.asarray(block.counts, dtype=int).T, np.ones(len(values), dtype=int)
-    centres = columns if block.known is None else [row[np.isfinite(row)] for row in columns]
+    known = np.isfinite(columns)
+    centres, lengths = columns[known], np.asarray(block.counts, dtype=int).T
+    if merged := len(values) > EXACT_CENTRES:
+        steps = (columns - block.low[:, None]) * (_MERGED_PER_WIDTH / widths[:, None])
+        centres, counts, lengths = _merged(centres, np.floor(steps[known] + 0.5), lengths)
+    else:
+        counts = np.ones(len(centres), dtype=int)
+    ends = pairwise([0, *lengths.sum(axis=1).cumsum().tolist()])
     return [
-        Curves(h, row, ones[: len(row)], length)
-        for h, row, length in zip(widths, centres, lengths, strict=True)
+        Curves(h, centres[start:stop], counts[start:stop], length, merged)
+        for h, (start, stop), length in zip(widths.tolist(), ends, lengths, strict=True)
     ]
 
 
-def _merged(values: np.ndarray, classes: Classes, width: float) -> Curves:
-    known = np.isfinite(values)
-    values, codes = values[known], classes.codes[known]
-    steps = ((values - values.min()) * (_MERGED_PER_WIDTH / width) + 0.5).astype(int)
-    length = steps.max() + 1
-    cells = codes * length + steps
-    counts = np.bincount(cells)
-    used = np.flatnonzero(counts)
-    centres = np.bincount(cells, values)[used] / counts[used]
-    return Curves(width, centres, counts[used], np.bincount(used // length), True)
+def _merged(values: np.ndarray, steps: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each run of one step within a curve becomes its mean and count. Then the curves' lengths."""
+    edges = np.r_[0, lengths.cumsum()]
+    begins = np.ones(len(values) + 1, dtype=bool)
+    begins[1:-1] = steps[1:] != steps[:-1]
+    begins[edges] = True
+    starts = np.flatnonzero(begins)
+    counts = np.diff(starts)
+    lengths = np.diff(np.searchsorted(starts, edges)).reshape(lengths.shape)
+    return np.add.reduceat(values, starts[:-1]) / counts, counts, lengths

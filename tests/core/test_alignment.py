@@ -212,6 +212,22 @@ def test_centred_genes_are_called_only_in_a_clearly_mixed_cohort():
     assert set(result.reason) == {"the cohort may hold a single class"}
 
 
+def test_ratios_of_one_class_that_varies_along_the_markers_are_not_split():
+    toward_b = OLD.X[OLD.y == "B"].mean(axis=0) - OLD.X[OLD.y == "A"].mean(axis=0)
+    data = study(1, per_class=40)
+    X = data.X[data.y == "A"] + np.random.default_rng(0).normal(0, 0.2, (40, 1)) * toward_b
+    result = LARGE.predict(X - X.mean(axis=0), OLD.genes)
+    assert set(result.reason) == {"the cohort may hold a single class"}
+
+
+def test_ct_that_agree_by_chance_with_a_flat_training_are_asked_about():
+    middle, levels = OLD.X.mean(axis=0), np.random.default_rng(0).normal(0, 0.3, 600)
+    predictors = core.train(OLD.X - middle + 8 + levels, OLD.y, OLD.genes)
+    ct = 28 - (NEW.X - middle) + 3 * levels
+    assert set(predictors.predict(ct, OLD.genes).reason) == {"the values may be Ct values"}
+    assert np.mean(predictors.predict(ct, OLD.genes, values="ct").winner == NEW.y) > 0.9
+
+
 def test_genes_filled_with_zeros_count_as_absent():
     absent = np.random.default_rng(0).random(600) < 0.5
     filled = LARGE.predict(np.where(absent, 0, AWAY.X), NEW.genes)

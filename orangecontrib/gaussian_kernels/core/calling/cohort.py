@@ -23,7 +23,7 @@ class Cohort:
     size: float  # its samples, with replicates counted once
     batch_sd: float  # of the platform's offsets
     mixing: float = 0.0  # how plainly the samples fall into several classes
-    coherence: float = 0.0  # how far the markers move together, over what one class shows
+    coherence: float = 0.0  # how closely and far the markers move together; one class has about 1
     most_weight: float = c.MOST_WEIGHT
     strength: float = 1.0  # class differences here, in SDs, over those in training
     # For each gene:

@@ -116,10 +116,10 @@ def _right_way_up(
     # Ratios have no bright and faint genes, so their agreement is an accident of the classes.
     profiles = genes.has_profile and profile_share(values) > c.LEAST_PROFILE_SHARE
     cycles = undeclared and has_size_of_ct(profile)
-    telling = errors > c.SIGNIFICANT and abs(correlation) > c.ALIKE and (profiles or cycles)
-    if telling and profiles and correlation > 0:
+    telling = errors > c.SIGNIFICANT and abs(correlation) > c.ALIKE and profiles
+    if telling and correlation > 0:
         return conversion
-    if telling and cycles and correlation < 0:
+    if telling and cycles:
         return replace(_by_treatment(Treatment("ct"), shared), turned=True)
     if telling and (correlation < -c.OPPOSED or not undeclared):
         treatment = Treatment("delta_ct" if undeclared else "none")

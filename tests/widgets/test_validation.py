@@ -7,6 +7,7 @@ from AnyQt.QtWidgets import QFileDialog, QPushButton
 from openpyxl import load_workbook
 from Orange.data import ContinuousVariable, DiscreteVariable
 
+from orangecontrib.gaussian_kernels.text.phrases import abridged, shorten
 from orangecontrib.gaussian_kernels.widgets.figures.page import patient_page
 from orangecontrib.gaussian_kernels.widgets.owexpressiondata import OWExpressionData
 from orangecontrib.gaussian_kernels.widgets.owpanelsize import OWPanelSize
@@ -66,6 +67,12 @@ class TestValidation(helpers.Bench):
         self.give("predictors", self.out("predictors", sizer))
         self.give("data", self.new)
         self.assertIn("sensitivity of 95%", texts_of(lambda: patient_page(self.widget.calls, 0)))
+
+    def test_a_wide_letter_counts_twice_where_names_are_cut(self):
+        name = "急性骨髄性白血病" * 2
+        self.assertEqual(abridged(name, 13), "急性骨…白血病")
+        self.assertEqual(shorten(name, 17), "急性骨髄性白血病…")
+        self.assertEqual(abridged("Острый лейкоз", 13), "Острый лейкоз")
 
     def test_long_names_in_other_scripts_wrap_on_the_page(self):
         names = ["急性骨髄性白血病" * 6, "Острый лимфобластный лейкоз " * 3]

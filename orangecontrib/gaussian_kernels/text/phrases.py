@@ -16,14 +16,24 @@ def counted(number: SupportsInt, noun: str) -> str:
     return f"{int(number):,} {noun}{'' if int(number) == 1 else 's'}"
 
 
+def _in_places(text: str) -> str:
+    """Lengths here are in narrow letters; a Chinese or Japanese one takes two places."""
+    if text.isascii():
+        return text
+    return "".join(c + _FILLER * (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
 def shorten(text: str, length: int = 60) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+    places = _in_places(text)
+    return text if len(places) <= length else places[: length - 1].replace(_FILLER, "") + "…"
 
 
 def abridged(name: object, length: int = 16) -> str:
     """Cut in the middle, since the names of related classes often differ only at their end."""
-    text, start = str(name), length // 2
-    return text if len(text) <= length else f"{text[:start]}…{text[start + 1 - length :]}"
+    places, start = _in_places(str(name)), length // 2
+    if len(places) <= length:
+        return str(name)
+    return f"{places[:start]}…{places[start + 1 - length :]}".replace(_FILLER, "")
 
 
 def brief(names: Iterable[object], length: int = 16) -> list[str]:
@@ -39,9 +49,7 @@ def brief(names: Iterable[object], length: int = 16) -> list[str]:
 
 
 def wrapped(text: str, width: int, most: int | None = None) -> list[str]:
-    """Lines of this many narrow letters; a Chinese or Japanese one takes two places."""
-    spaced = "".join(c + _FILLER * (unicodedata.east_asian_width(c) in "WF") for c in text)
-    lines = textwrap.wrap(spaced, width) or [""]
+    lines = textwrap.wrap(_in_places(text), width) or [""]
     if most and len(lines) > most:
         lines = [*lines[: most - 1], lines[most - 1][: width - 1] + "…"]
     return [line.replace(_FILLER, "") for line in lines]

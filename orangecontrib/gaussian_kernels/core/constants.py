@@ -54,7 +54,8 @@ MOST_WEIGHT, HALF_WEIGHT = 0.8, 1.1  # tuned: the cohort's greatest say, and whe
 MIXING_UNITS, MIXING_POWERS = (1.0, 0.45, 0.15), (1.0, 0.7, 0.2)
 COHERENT = 2.2  # tuned: the coherence from which it alone shows several classes
 MANY_MARKERS = 200  # measured: with fewer, coherence beyond 1 falls with their square root
-USUAL_SPREAD = 1.25  # tuned: of centred samples along the markers; one class has 0.8, several 1.4
+# measured on all tasks: centred samples of one class spread 0.8 along the markers, of several 1.4
+MIXED_SPREAD = 1.25
 PLAIN = 8  # tuned: the power of that say which tells how plainly a cohort is mixed
 PRIOR_KNOWN = 3.0  # tuned: known samples that show a cohort's offsets as well as it does itself
 

@@ -227,7 +227,7 @@ def fitted_cohort(
         mixing = float(np.prod((signs / c.MIXING_UNITS) ** c.MIXING_POWERS))
         mixing = max(mixing, (signs[0] / c.COHERENT) ** 2)
         # One varied class can move its markers together too, but not as far.
-        coherence *= signs[1] / c.USUAL_SPREAD
+        coherence *= signs[1] / c.MIXED_SPREAD
     cohort = replace(cohort, mixing=mixing, coherence=float(coherence))
     # Levels can mislead, so the plainer the classes, the more even is the mix to start from.
     cohort, even = cohort.anchored_by(values, known), cohort.plainness

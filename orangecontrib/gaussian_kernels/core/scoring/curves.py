@@ -122,7 +122,7 @@ def fit_curves(values: np.ndarray, classes: Classes, width: Width) -> list[Curve
         steps = (columns - block.low[:, None]) * (_MERGED_PER_WIDTH / widths[:, None])
         centres, counts, lengths = _merged(centres, np.floor(steps[known] + 0.5), lengths)
     else:
-        counts = np.ones(len(centres), dtype=int)
+        counts = np.broadcast_to(1, len(centres))  # which takes no memory
     ends = pairwise([0, *lengths.sum(axis=1).cumsum().tolist()])
     return [
         Curves(h, centres[start:stop], counts[start:stop], length, merged)

@@ -16,7 +16,7 @@ from .colors import filled
 MOST_CHARTS = 12
 _OWN_CALLS = "These curves are drawn from this table's own calls."
 _CALIBRATED = "These curves are drawn from the calls in the calibrating batch."
-_NO_CURVES = "Curves need several called samples of a class."
+_NO_CURVES = "Prediction draws curves for classes with several calls."
 
 
 @dataclass(frozen=True, eq=False)
